@@ -1,46 +1,120 @@
-"""Guess from the indentation where missing closing braces belong.
+"""Guess from the indentation which braces have no partner, so that the parser meets only pairs.
 
-Without this, one missing `}` would swallow every item after it, and be reported at the file's end.
+Without this, one missing `}` would swallow every item after it, and one too many would spill the
+rest of its function into the file. Each top-level item is mended apart from the others.
 """
 
+from collections.abc import Iterator
+from itertools import accumulate
+
 from runa_core.rune.syntax.errors import MAX_NESTING, ErrorCode, Report
-from runa_core.rune.syntax.lexer import Tokens
+from runa_core.rune.syntax.lexer import MAY_START_AN_ITEM, Tokens
 
-_CONTINUES_A_LINE = frozenset((".", "&&", "||", "+", "==", "!=", "?", "{", ")", "]", "EOF"))
+UNCLOSED = "this `{` is never closed"
+UNOPENED = "this `}` closes nothing"
+
+_STEPS = {"{": 1, "}": -1}
+_CONTINUES_A_LINE = frozenset((".", "&&", "||", "+", "==", "!=", "?", "{"))
 
 
-def close_braces(tokens: Tokens, report: Report) -> Tokens:
-    """Report each `{` that is never closed, and insert an empty `}` for it."""
-    missing = tokens.kinds.count("{") - tokens.kinds.count("}")
-    if missing <= 0:
-        return tokens
-    mended = Tokens(tokens.text)
-    opened: list[tuple[int, int]] = []  # the offset of each `{`, and its line's indentation
-    indent = 0
-    for index, kind in enumerate(tokens.kinds):
-        start = tokens.starts[index]
-        new_line = kind not in _CONTINUES_A_LINE and tokens.starts_line(index)
-        if new_line:
-            indent = _indentation(tokens, index)
-        while missing and opened:
-            outdented = new_line and indent + (kind == "}") <= opened[-1][1]
-            if not outdented and kind != "EOF":
-                break
-            brace, _ = opened.pop()
-            report(ErrorCode.UNCLOSED_DELIMITER, "this `{` is never closed", brace, brace + 1)
-            mended.append("}", start, start)
-            missing -= 1
-        if kind == "{":
-            opened.append((start, indent))
-            if len(opened) > MAX_NESTING:
-                return tokens  # for the parser to refuse
-        elif kind == "}" and opened:
-            opened.pop()
-        mended.append(kind, start, tokens.ends[index])
+def pair_braces(tokens: Tokens, report: Report) -> Tokens:
+    """Report each lone brace. Insert an empty `}` for a `{`, and leave out a `}`."""
+    if are_paired(tokens.kinds) or max(_depths(tokens.kinds)) > MAX_NESTING:
+        return tokens  # the parser refuses what is too deep
+    mended, copied = Tokens(tokens.text), 0
+    for section, unclosed, unopened in _sections(tokens):
+        for index, brace in _guesses(tokens, section, unclosed, unopened):
+            mended.copy(tokens, slice(copied, index))
+            at = tokens.starts[brace]
+            if brace == index:
+                report(ErrorCode.UNEXPECTED_TOKEN, UNOPENED, at, at + 1)
+                copied = index + 1
+            else:
+                report(ErrorCode.UNCLOSED_DELIMITER, UNCLOSED, at, at + 1)
+                mended.append("}", tokens.starts[index], tokens.starts[index])
+                copied = index
+    mended.copy(tokens, slice(copied, None))
     return mended
 
 
-def _indentation(tokens: Tokens, index: int) -> int:
+def are_paired(kinds: list[str]) -> bool:
+    depths = _depths(kinds)
+    return min(depths) == depths[-1] == 0
+
+
+def is_above_suspicion(tokens: Tokens) -> bool:
+    """Whether the indentation would put the blame for a lone brace on none of these."""
+    plenty = len(tokens.kinds)
+    return not any(_guesses(tokens, range(plenty - 1), plenty, plenty))
+
+
+def _depths(kinds: list[str]) -> list[int]:
+    return [0, *accumulate(filter(None, map(_STEPS.get, kinds)))]
+
+
+def _sections(tokens: Tokens) -> Iterator[tuple[range, int, int]]:
+    """Each stretch with lone braces, and how many are `{` and `}`.
+
+    A stretch ends before an item in the first column that no pair of braces encloses.
+    """
+    opened: list[int] = []
+    lone = set()
+    for index, kind in enumerate(tokens.kinds):
+        if kind == "{":
+            opened.append(index)
+        elif kind == "}" and opened:
+            opened.pop()
+        elif kind == "}":
+            lone.add(index)
+    lone.update(opened)
+
+    first = depth = 0
+    found: list[str] = []
+    for index, kind in enumerate(tokens.kinds):
+        if index in lone:
+            found.append(kind)
+        elif kind in _STEPS:
+            depth += _STEPS[kind]
+        elif kind == "EOF" or (
+            kind in MAY_START_AN_ITEM and not depth and _is_in_first_column(tokens, index)
+        ):
+            if found:
+                yield range(first, index), found.count("{"), found.count("}")
+            first, found = index, []
+
+
+def _guesses(
+    tokens: Tokens, section: range, unclosed: int, unopened: int
+) -> Iterator[tuple[int, int]]:
+    """Where a `}` is missing and the index of its `{`; or twice the index of a `}` too many."""
+    opened: list[tuple[int, int, int]] = []  # each `{`, with `margin` and `indent` at the time
+    margin = 0  # of this line
+    indent = 0  # of the line that this one continues
+    for index in section:
+        kind = tokens.kinds[index]
+        if tokens.starts_line(index):
+            margin = _margin(tokens, index)
+            if kind not in _CONTINUES_A_LINE:
+                indent = margin
+                while unclosed and opened and indent + (kind in ("}", ")", "]")) <= opened[-1][2]:
+                    unclosed -= 1
+                    yield index, opened.pop()[0]
+        if kind == "{":
+            opened.append((index, margin, indent))
+        elif kind == "}" and (not opened or (unopened > 0 and margin > opened[-1][1])):
+            unopened -= 1
+            yield index, index
+        elif kind == "}":
+            opened.pop()
+    for brace, _, _ in reversed(opened):
+        yield section.stop, brace
+
+
+def _is_in_first_column(tokens: Tokens, index: int) -> bool:
+    return tokens.text.endswith(("\n", "\r"), 0, tokens.starts[index])
+
+
+def _margin(tokens: Tokens, index: int) -> int:
     start, end = tokens.gap_before(index)
     line = tokens.text[start:end].replace("\r", "\n").rpartition("\n")[2]
     return len(line.expandtabs(4))

@@ -9,13 +9,12 @@ from typing import TypeVar
 
 from runa_core.rune.syntax import nodes as n
 from runa_core.rune.syntax.errors import MAX_NESTING, ErrorCode, ErrorLog, LimitExceeded, quoted
-from runa_core.rune.syntax.lexer import KEYWORDS, RESERVED_WORDS, Tokens
+from runa_core.rune.syntax.lexer import ITEM_KEYWORDS, KEYWORDS, RESERVED_WORDS, Tokens
 
 _T = TypeVar("_T")
 
 OPENERS = {"(": ")", "[": "]", "{": "}", "OPEN": "CLOSE", "EXPAND": "EXPANDED"}
 CLOSERS = frozenset((*OPENERS.values(), "EOF"))
-ITEM_KEYWORDS = frozenset(("fn", "pub", "struct", "enum", "impl", "mod", "use"))
 _ENDS_A_LIST = CLOSERS | ITEM_KEYWORDS | {";"}
 _DESCRIPTIONS = {"EOF": "the end of the text", "STRING": "a string", "OPEN": "a template"}
 
@@ -128,7 +127,9 @@ class Cursor:
     def _list_was_left_open(self) -> bool:
         kind = self.kinds[self.pos]
         if kind in ITEM_KEYWORDS:
-            return self.on_new_line() and self.kinds[self.pos + 2] not in (",", "}")
+            # Never look past a `}`: what follows a function has no say in how it is read.
+            second, third = self.kinds[self.pos + 1 : self.pos + 3]
+            return self.on_new_line() and (second == "}" or third not in (",", "}"))
         return kind in _ENDS_A_LIST or (kind == "let" and self.on_new_line())
 
     def _find_next_element(self, closer: str, element_start: int) -> bool:

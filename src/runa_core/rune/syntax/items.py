@@ -2,12 +2,11 @@
 
 from runa_core.rune.syntax import nodes as n
 from runa_core.rune.syntax.control import BLOCK_LIKE, ENDS_A_SEQUENCE
-from runa_core.rune.syntax.cursor import ITEM_KEYWORDS
 from runa_core.rune.syntax.docs import inner_docs, outer_docs
 from runa_core.rune.syntax.errors import ErrorCode
+from runa_core.rune.syntax.lexer import ITEM_KEYWORDS, MAY_START_AN_ITEM
 from runa_core.rune.syntax.macros import MacroParser
 
-_MAY_START_AN_ITEM = ITEM_KEYWORDS | {"#", "async", "const"}
 _RESTRICTIONS: dict[str, n.Visibility] = {"crate": "crate", "super": "super", "self": "self"}
 
 _Header = tuple[str, list[n.Attribute], n.Visibility]
@@ -40,7 +39,7 @@ class ItemParser(MacroParser):
             before = self.pos
             if kind == "let":
                 statements.append(self._let())
-            elif kind in _MAY_START_AN_ITEM and self._at_item():
+            elif kind in MAY_START_AN_ITEM and self._at_item():
                 if item := self._item():
                     statements.append(item)
             else:

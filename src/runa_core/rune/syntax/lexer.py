@@ -21,6 +21,8 @@ _PUNCTUATION = """( ) [ ] { } , ; : :: . .. ..= # ? _ => -> @ $ ~ ! = == != < <=
 
 KEYWORDS = frozenset(_WORDS.split())
 RESERVED_WORDS = frozenset(_RESERVED.split())
+ITEM_KEYWORDS = frozenset(("fn", "pub", "struct", "enum", "impl", "mod", "use"))
+MAY_START_AN_ITEM = ITEM_KEYWORDS | {"#", "async", "const"}
 _FIXED_KINDS = {text: text for text in (*KEYWORDS, *RESERVED_WORDS, *_PUNCTUATION.split())}
 
 _COMMENT = r"//[^\r\n]*+|/\*.*?\*/"
@@ -86,21 +88,26 @@ class Tokens:
         self.starts.append(start)
         self.ends.append(end)
 
+    def copy(self, other: "Tokens", part: slice) -> None:
+        self.kinds += other.kinds[part]
+        self.texts += other.texts[part]
+        self.starts += other.starts[part]
+        self.ends += other.ends[part]
+
     def gap_before(self, index: int) -> Span:
         return Span(self.ends[index - 1] if index else self.code_start, self.starts[index])
 
     def starts_line(self, index: int) -> bool:
         if index and not self.texts[index - 1]:
             return True  # after a closer that is missing from the text
-        start, end = self.gap_before(index)
-        gap = self.text[start:end]
+        gap = self.text[self.ends[index - 1] : self.starts[index]]
         return index == 0 or "\n" in gap or "\r" in gap
 
     def comments_before(self, index: int) -> Iterator[re.Match[str]]:
         return _COMMENTS.finditer(self.text, *self.gap_before(index))
 
 
-def tokenize(text: str, report: Report) -> Tokens:
+def tokenize(text: str, report: Report = lambda *_error: None) -> Tokens:
     tokens = Tokens(text)
     kinds = _Kinds(_FIXED_KINDS)
     offset = tokens.code_start

@@ -23,6 +23,7 @@ _ARGUMENTS_BEFORE_FORMAT = {
 
 
 class MacroParser(ControlParser):
+    reads_constants = False
     _expanded = 0
 
     def macro_call(self, path: n.Path) -> n.Expr:
@@ -137,6 +138,7 @@ class MacroParser(ControlParser):
     @cached_property
     def _string_constants(self) -> dict[str, str | None]:
         """Each `const NAME = "text";` of the file; None for other values and repeated names."""
+        self.reads_constants = True
         found: dict[str, str | None] = {}
         for pos, kind in enumerate(self.kinds):
             if kind == "const" and self.kinds[pos + 1] == "NAME":

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 from runa_core.rune.source import SourceFile, Span
 from runa_core.rune.syntax import nodes as n
-from runa_core.rune.syntax.braces import close_braces
+from runa_core.rune.syntax.braces import pair_braces
 from runa_core.rune.syntax.errors import (
     MAX_SOURCE_LENGTH,
     MAX_TREE_DEPTH,
@@ -24,6 +24,8 @@ class Parsed(NamedTuple):
     tree: n.File
     tokens: Tokens
     errors: list[ParseError]
+    reads_constants: bool = False
+    """Whether a format string was looked for among the constants of the whole text."""
 
     @property
     def comments(self) -> list[Span]:
@@ -39,24 +41,27 @@ class ParsedExpression(NamedTuple):
 
 
 def parse(source: SourceFile) -> Parsed:
-    log = ErrorLog()
+    log, reads_constants = ErrorLog(), False
     try:
         if len(source.text) > MAX_SOURCE_LENGTH:
             message = f"the source is longer than {MAX_SOURCE_LENGTH:,} characters"
             raise log.refuse(ErrorCode.SOURCE_TOO_LARGE, message, 0, 0)
-        tokens = close_braces(tokenize(source.text, log.report), log.report)
-        tree = ItemParser(tokens, log).file()
+        tokens = pair_braces(tokenize(source.text, log.report), log.report)
+        parser = ItemParser(tokens, log)
+        tree, reads_constants = parser.file(), parser.reads_constants
         _check_depth(tree, log)
     except LimitExceeded:
         tokens, tree = Tokens(source.text), n.File(0, len(source.text), "", [], [], None)
         if log.errors[-1].code == ErrorCode.NESTING_TOO_DEEP:
             del log.errors[:-1]  # the rest would mostly be the same brackets, left open
-    return Parsed(source, tree, tokens, sorted(log.errors, key=lambda error: error.start))
+    errors = sorted(log.errors, key=lambda error: error.start)
+    return Parsed(source, tree, tokens, errors, reads_constants)
 
 
 def parse_expression(source: SourceFile) -> ParsedExpression:
     """Parse what a user types into a debugger. Anything but one expression gives a `Block`."""
-    _, file, _, errors = parse(source)
+    parsed = parse(source)
+    file, errors = parsed.tree, parsed.errors
     if file.tail and not file.statements:
         return ParsedExpression(source, file.tail, errors)
     if not file.statements and not errors:
