@@ -1,6 +1,7 @@
 """Open documents, and the translation of names and offsets into URIs and positions."""
 
 from collections.abc import Sequence
+from functools import lru_cache
 from pathlib import Path
 from urllib.parse import quote, unquote
 
@@ -12,6 +13,7 @@ from runa_core.rune.syntax import nodes as n
 from runa_lsp.files import Buffer, Files, is_on_disk, name_of
 
 
+@lru_cache(maxsize=256)
 def name_for(uri: str) -> str:
     path = to_fs_path(uri) if uri.startswith("file:") else None
     if path:
@@ -46,11 +48,10 @@ class Documents:
     ) -> None:
         buffer = self._files.buffers[document.name]
         for change in changes:
-            text = change.text
             if isinstance(change, types.TextDocumentContentChangePartial):
-                start, end = self.span(buffer, change.range)
-                text = buffer.text[:start] + text + buffer.text[end:]
-            buffer = Buffer(document.name, text)
+                buffer = buffer.edited(self.span(buffer, change.range), change.text)
+            else:
+                buffer = Buffer(document.name, change.text)
         self._files.buffers[document.name] = buffer
 
     def remove(self, document: Document) -> None:

@@ -8,6 +8,7 @@ import errno
 import os
 import re
 import stat
+import time
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -19,6 +20,8 @@ MAX_FILE_BYTES = 4 * MAX_SOURCE_LENGTH
 MAX_WALKED_FOLDERS = 10_000
 """How far a search for sources goes that nobody asked for by name."""
 
+_COARSEST_FILE_TIME = 2
+"""In seconds. A folder that changed more recently can change again and keep its times."""
 _SKIPPED_FOLDERS = ("node_modules", "target", "__pycache__")
 _IMAGE_NAME = re.compile(r"(runa-image://[^/]*/source/)(.*)", re.DOTALL)
 _ACTOR_NAME = re.compile(r"runa-actor://[^/]*/([^/]+)/(.*)", re.DOTALL)
@@ -88,6 +91,7 @@ class Files:
         self.actor_paths: dict[str, str] = {}
         """The source path of each actor whose behaviour is open."""
         self._known: dict[str, tuple[object, SourceFile]] = {}
+        self._listed: dict[str, tuple[object, list[str]]] = {}
 
     def read(self, name: str) -> SourceFile | None:
         """None if there is no such file. Raises `OSError` or `SourceDecodeError`."""
@@ -115,7 +119,7 @@ class Files:
         names = {name for name in self.buffers if folder_of(name) == folder}
         if is_on_disk(folder):
             with contextlib.suppress(OSError, ValueError):
-                names.update(folder + file for file in os.listdir(folder) if _is_source(file))
+                names.update(self._list_disk(folder))
         else:
             names.update(name for name in self.under(folder) if folder_of(name) == folder)
         return sorted(names)
@@ -137,6 +141,17 @@ class Files:
         if image := _IMAGE_NAME.fullmatch(name):
             return image[1]
         return f"runa-image://{self.image_address}/source/" if actor_of(name) else None
+
+    def _list_disk(self, folder: str) -> list[str]:
+        status = os.stat(folder)
+        stamp = status.st_mtime_ns, status.st_ctime_ns, status.st_ino
+        if (known := self._listed.get(folder)) and known[0] == stamp:
+            return known[1]
+        is_settled = time.time() - max(status.st_mtime, status.st_ctime) > _COARSEST_FILE_TIME
+        names = [folder + file for file in os.listdir(folder) if _is_source(file)]
+        if is_settled:
+            self._listed[folder] = stamp, names
+        return names
 
     def _read_disk(self, name: str) -> SourceFile | None:
         try:

@@ -2,7 +2,6 @@
 
 import argparse
 import gc
-import io
 import logging
 import os
 import sys
@@ -43,7 +42,6 @@ def main() -> NoReturn:
     from runa_lsp.errors import Refusal
     from runa_lsp.requests import register
     from runa_lsp.server import Server
-    from runa_lsp.stdin import GuardedInput
 
     logging.basicConfig(level=logging.ERROR)
     logging.root.handlers[0].addFilter(
@@ -53,5 +51,5 @@ def main() -> NoReturn:
     register(server)
     gc.freeze()
     gc.set_threshold(_YOUNG_OBJECTS, 0, 0)  # or dead analyses would pile up in old generations
-    server.start_io(GuardedInput(io.FileIO(sys.stdin.fileno(), closefd=False)))
+    server.serve_stdio()
     sys.exit(0 if server.has_shut_down else 1)

@@ -2,27 +2,28 @@
 
 import re
 from collections import OrderedDict
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 from functools import partial
 from typing import NamedTuple
 
 from runa_core.image import HostModule, actor_library
 from runa_core.image.context import Context
 from runa_core.rune.analysis import Analysis, analyze
-from runa_core.rune.analysis.actors import Provided, Sources, check_actors
+from runa_core.rune.analysis.actors import Provided, Sources, actor_findings, check_actors
 from runa_core.rune.diagnostics import Code, Diagnostic, Severity
 from runa_core.rune.source import SourceDecodeError, SourceFile, Span
 from runa_core.rune.syntax import Parsed, parse
 from runa_core.rune.vm.library import Library
 from runa_core.testing import IMAGE_MODULE, Rig
 from runa_lsp.files import SUFFIX, Buffer, Files, folder_of, is_on_disk
+from runa_lsp.recheck import Recheck
 from runa_lsp.reparse import Reparser
 
 MAX_MODULE_DEPTH = 8
 """How many folders above a file are searched for a root that loads it."""
 
 _KEPT_ANALYSES = 8
-_MODULE_DECLARATION = re.compile(r"\bmod\s+(\w+)")
+_MODULE_DECLARATION = re.compile(r"mod(?<=\bmod)\s+(\w+)")  # a literal start is searched for fast
 
 
 def checking_library(host_modules: Iterable[HostModule] = ()) -> Library:
@@ -31,10 +32,13 @@ def checking_library(host_modules: Iterable[HostModule] = ()) -> Library:
 
 
 class _Result(NamedTuple):
+    """It holds while the files give the same answers in `loaded` and `spawned`."""
+
     library: Library
-    answers: list[tuple[Callable[[], object], object]]
-    """Everything that the check asked of the files. It holds while the answers are the same."""
-    inputs: set[str]
+    loaded: dict[str, SourceFile | str | None]
+    """By name: the text, or why it could not be read."""
+    spawned: dict[str, bool]
+    """By source path: whether there is such a source."""
     files: list[str]
     diagnostics: list[Diagnostic]
 
@@ -44,7 +48,7 @@ class Project:
         self.library = library
         self.files = files or Files()
         self._results: dict[str, _Result] = {}
-        self._analyses: OrderedDict[str, Analysis] = OrderedDict()
+        self._analyses: OrderedDict[str, Analysis | Recheck] = OrderedDict()
         self._reparsers: dict[str, Reparser] = {}
         self._declared: dict[str, tuple[SourceFile, set[str]]] = {}
         self._declarers: dict[str, dict[str, list[str]]] = {}
@@ -68,7 +72,10 @@ class Project:
         self.refresh()
 
     def diagnostics(self, name: str) -> list[Diagnostic]:
-        """Every error that any of its roots finds, and the warnings on which they agree."""
+        """Every error that any of its roots finds, and the warnings on which they agree.
+
+        After an edit they may lack their fixes.
+        """
         try:
             if self.files.read(name) is None:
                 return [unreadable(name, "there is no such file")]
@@ -88,6 +95,11 @@ class Project:
         }
         return [merged[key] for key in sorted(merged)]
 
+    def diagnostics_with_fixes(self, name: str) -> list[Diagnostic]:
+        for root in self.roots(name):
+            self.analysis(root)
+        return self.diagnostics(name)
+
     def roots(self, name: str, visiting: tuple[str, ...] = ()) -> list[str]:
         """The files that load this one as a module; or else itself."""
         found = [
@@ -105,19 +117,28 @@ class Project:
 
     def inputs(self, name: str) -> set[str]:
         """The names, of files that exist or not, on which this file's diagnostics depend."""
-        return set().union(*(self._result(root).inputs for root in self.roots(name)))
+        names: set[str] = set()
+        for root in self.roots(name):
+            result = self._result(root)
+            names.update(result.loaded, result.files)
+            names.update(*(self._source_names(root, path) for path in result.spawned))
+        return names
 
     def analysis(self, root: str) -> Analysis:
-        self._result(root)
-        if root not in self._analyses:
-            self._check(root)
+        kept = self._analyses.get(root)
+        if not (isinstance(kept, Analysis) and self._holds(root)):
+            return self._analyse(root)
         self._analyses.move_to_end(root)
-        return self._analyses[root]
+        return kept
 
     def parse(self, source: SourceFile) -> Parsed:
-        if isinstance(source, Buffer):
-            return self._reparsers.setdefault(source.name, Reparser()).parse(source)
-        return parse(source)
+        if not isinstance(source, Buffer):
+            return parse(source)
+        reparser = self._reparsers.setdefault(source.name, Reparser())
+        if not reparser.is_at(source):  # so it will take apart the tree that these analyses have
+            for root in [r for r in self._analyses if source.name in self._results[r].files]:
+                del self._analyses[root]
+        return reparser.parse(source)
 
     def read(self, name: str) -> SourceFile | None:
         """None for a file that is missing or unreadable."""
@@ -179,52 +200,80 @@ class Project:
                 if (source := self.read(name)) is None:
                     continue
                 if self._declared.get(name, (None,))[0] is not source:
-                    text = source.text if "mod" in source.text else ""
-                    self._declared[name] = source, set(_MODULE_DECLARATION.findall(text))
+                    self._declared[name] = source, set(_MODULE_DECLARATION.findall(source.text))
                 for module in self._declared[name][1]:
                     declarers.setdefault(module, []).append(name)
         return self._declarers[folder]
 
     def _result(self, root: str) -> _Result:
+        if not (self._holds(root) or self._recheck(root)):
+            self._analyse(root)
+        return self._results[root]
+
+    def _holds(self, root: str) -> bool:
         result = self._results.get(root)
         if result is None or result.library is not self.library:
-            return self._check(root)
-        if root not in self._verified and any(ask() != got for ask, got in result.answers):
-            return self._check(root)
+            return False
+        if root not in self._verified and (
+            any(self._read_or_explain(name) != was for name, was in result.loaded.items())
+            or any(self._source_exists(root, path) != was for path, was in result.spawned.items())
+        ):
+            return False
         self._verified.add(root)
-        return result
+        return True
 
-    def _check(self, root: str) -> _Result:
-        answers: list[tuple[Callable[[], object], object]] = []
-        inputs: set[str] = set()
+    def _analyse(self, root: str) -> Analysis:
+        loaded: dict[str, SourceFile | str | None] = {}
 
         def load(name: str) -> SourceFile | None:
-            inputs.add(name)
-            ask = partial(self._read_or_explain, name)
-            answers.append((ask, ask()))
+            loaded[name] = self._read_or_explain(name)
             return self.files.read(name)
-
-        def source_exists(path: str) -> bool:
-            inputs.update(self._source_names(root, path))
-            ask = partial(self._source_exists, root, path)
-            answers.append((ask, exists := ask()))
-            return exists
 
         try:
             source = load(root)
         except (OSError, SourceDecodeError):
             source = None
         analysis = analyze(source or SourceFile(root, ""), self.library, load, parse=self.parse)
-        sources = Sources(source_exists, partial(self.source_paths, root))
-        diagnostics = check_actors(analysis, self.provided, sources)
-        inputs.update(analysis.files)
-        result = _Result(self.library, answers, inputs, list(analysis.files), diagnostics)
+        spawned: dict[str, bool] = {}
+        found = check_actors(analysis, self.provided, self._sources(root, spawned))
+        self._keep(root, analysis, _Result(self.library, loaded, spawned, [*analysis.files], found))
+        return analysis
+
+    def _recheck(self, root: str) -> bool:
+        """Bring the result up to date, if nothing has changed but the insides of functions."""
+        kept = self._analyses.pop(root, None)
+        if kept is None or (result := self._results[root]).library is not self.library:
+            return False
+        recheck = kept if isinstance(kept, Recheck) else Recheck(kept)
+        loaded = {name: self._read_or_explain(name) for name in result.loaded}
+        for was, now in zip(result.loaded.values(), loaded.values(), strict=True):
+            if was != now and not (
+                isinstance(was, SourceFile)
+                and isinstance(now, SourceFile)
+                and was.name == now.name
+                and recheck.follow(now)
+            ):
+                return False
+        spawned: dict[str, bool] = {}
+        more = actor_findings(recheck.analysis, self.provided, self._sources(root, spawned))
+        found = recheck.diagnostics(more)
+        self._keep(root, recheck, _Result(self.library, loaded, spawned, result.files, found))
+        return True
+
+    def _keep(self, root: str, analysis: Analysis | Recheck, result: _Result) -> None:
         self._results[root], self._analyses[root] = result, analysis
         self._verified.add(root)
         self._analyses.move_to_end(root)
         if len(self._analyses) > _KEPT_ANALYSES:
             self._analyses.popitem(last=False)
-        return result
+
+    def _sources(self, root: str, answers: dict[str, bool]) -> Sources:
+        def exists(path: str) -> bool:
+            if path not in answers:
+                answers[path] = self._source_exists(root, path)
+            return answers[path]
+
+        return Sources(exists, partial(self.source_paths, root))
 
     def _read_or_explain(self, name: str) -> SourceFile | str | None:
         try:

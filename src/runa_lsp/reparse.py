@@ -6,17 +6,18 @@ any doubt the whole file is parsed, so the tree is always the one that a full pa
 """
 
 from bisect import bisect_left, bisect_right
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
 
 from runa_core.rune.source import SourceFile
 from runa_core.rune.syntax import ErrorCode, Parsed, ParseError, parse
 from runa_core.rune.syntax import nodes as n
+from runa_core.rune.syntax.braces import UNCLOSED, UNOPENED, are_paired
 from runa_core.rune.syntax.errors import MAX_ERRORS, MAX_SOURCE_LENGTH
-from runa_core.rune.syntax.lexer import Tokens
+from runa_core.rune.syntax.lexer import Tokens, tokenize
 
 # What these do to the rest of the file depends on text outside the stretch.
-_FAR_REACHING = (
+FAR_REACHING = (
     ErrorCode.UNTERMINATED,
     ErrorCode.NESTING_TOO_DEEP,
     ErrorCode.SOURCE_TOO_LARGE,
@@ -24,7 +25,7 @@ _FAR_REACHING = (
 )
 
 # Stand-ins for the enclosing items, which put the parser in the same state.
-_OPENINGS: dict[type, str] = {n.File: "", n.Mod: "mod m{", n.Impl: "impl T{", n.Fn: "fn f(){"}
+OPENINGS: dict[type, str] = {n.File: "", n.Mod: "mod m{", n.Impl: "impl T{", n.Fn: "fn f(){"}
 
 
 class _Stretch(NamedTuple):
@@ -44,6 +45,9 @@ class Reparser:
         self._is_reusable = False
         self._descendants: dict[n.Node, list[n.Node]] = {}
 
+    def is_at(self, source: SourceFile) -> bool:
+        return self._last is not None and self._last.source is source
+
     def parse(self, source: SourceFile) -> Parsed:
         """The result has no `tokens` if it was patched."""
         last = self._last
@@ -59,23 +63,26 @@ class Reparser:
 
     def _patch(self, old: Parsed, source: SourceFile) -> Parsed | None:
         text, growth = source.text, len(source.text) - len(old.source.text)
-        containers, first, last = _find_stretch(old.tree, *_difference(old.source.text, text))
+        containers, first, last = _find_stretch(old.tree, *difference(old.source.text, text))
         if len(text) > MAX_SOURCE_LENGTH or first is last is None:
             return None
-        members = _members(containers[-1])
+        members = members_of(containers[-1])
         start = 0 if first is None else members[first].start
         end = len(old.source.text) if last is None else members[last].end
-        opening = "".join(_OPENINGS[type(container)] for container in containers)
+        stretches = old.source.text[start:end], text[start : end + growth]
+        if not all(are_paired(tokenize(stretch).kinds) for stretch in stretches):
+            return None
+        opening = "".join(OPENINGS[type(container)] for container in containers)
         closing = "}" * (len(containers) - 1)
-        piece = parse(SourceFile(source.name, opening + text[start : end + growth] + closing))
+        piece = parse(SourceFile(source.name, opening + stretches[1] + closing))
         origin = start - len(opening)
 
         fresh: list[Any] = [piece.tree]
         for container in containers:
             if [type(node) for node in fresh] != [type(container)]:
                 return None
-            fresh = _members(fresh[0])
-        errors = [_moved(error, origin) for error in piece.errors]
+            fresh = members_of(fresh[0])
+        errors = [moved_error(error, origin) for error in piece.errors]
         for index, side, distance in ((first, 0, 0), (last, -1, growth)):
             if index is not None and not (
                 fresh
@@ -87,9 +94,12 @@ class Reparser:
         errors = [
             *(error for error in old.errors if error.start < start),
             *errors,
-            *(_moved(e, growth) for e in old.errors if last is not None and e.start >= end),
+            *(moved_error(e, growth) for e in old.errors if last is not None and e.start >= end),
         ]
         if len(errors) >= MAX_ERRORS or not _is_self_contained(piece):
+            return None
+        reads_constants = old.reads_constants or piece.reads_constants
+        if reads_constants and ("const" in text or "const" in old.source.text):
             return None
 
         _shift(_distinct_nodes(piece.tree), origin)
@@ -106,7 +116,7 @@ class Reparser:
         if last is None:
             self._descendants.pop(old.tree.tail or old.tree, None)
             old.tree.tail = piece.tree.tail
-        return Parsed(source, old.tree, Tokens(text), errors)
+        return Parsed(source, old.tree, Tokens(text), errors, reads_constants)
 
     def _move_after(self, container: n.Node, offset: int, growth: int) -> None:
         container.end += growth
@@ -120,7 +130,7 @@ class Reparser:
                 self._move_after(child, offset, growth)
 
 
-def _members(node: n.Node) -> list[Any]:
+def members_of(node: n.Node) -> list[Any]:
     match node:
         case n.File(statements=members) | n.Fn(body=n.Block(statements=members)):
             return members
@@ -136,7 +146,7 @@ def _find_stretch(tree: n.File, start: int, end: int) -> _Stretch:
     containers: list[n.Node] = [tree]
     best = None
     while True:
-        members = _members(containers[-1])
+        members = members_of(containers[-1])
         before = bisect_left(members, start, key=lambda member: member.end) - 1
         after = bisect_right(members, end, key=lambda member: member.start)
         first, last = before if before >= 0 else None, after if after < len(members) else None
@@ -158,27 +168,32 @@ def _touches(errors: Sequence[ParseError], node: n.Node, shift: int) -> bool:
     )
 
 
+def is_lone_brace(error: ParseError) -> bool:
+    """Which brace is to blame is guessed from the whole top-level item."""
+    return error.message in (UNCLOSED, UNOPENED)
+
+
 def _is_self_contained(parsed: Parsed) -> bool:
-    """Where a missing `}` belongs is guessed from the whole file."""
-    kinds, text = parsed.tokens.kinds, parsed.source.text
-    return kinds.count("{") == kinds.count("}") and not any(
-        error.code in _FAR_REACHING
-        or (error.code == ErrorCode.UNCLOSED_DELIMITER and text.startswith("{", error.start))
-        for error in parsed.errors
+    return not any(error.code in FAR_REACHING or is_lone_brace(error) for error in parsed.errors)
+
+
+def difference(old: str, new: str) -> tuple[int, int]:
+    """The span of `old` outside which the two texts agree."""
+    shorter, growth = min(len(old), len(new)), len(new) - len(old)
+    start = _longest(shorter, lambda low, high: old.startswith(new[low:high], low))
+    end = len(old)
+    return start, end - _longest(
+        shorter - start,
+        lambda low, high: old.endswith(new[end + growth - high : end + growth - low], 0, end - low),
     )
 
 
-def _difference(old: str, new: str) -> tuple[int, int]:
-    """The span of `old` outside which the two texts agree."""
-    start = _common_prefix(old, new)
-    return start, len(old) - _common_prefix(old[start:][::-1], new[start:][::-1])
-
-
-def _common_prefix(left: str, right: str) -> int:
-    low, high = 0, min(len(left), len(right))
+def _longest(limit: int, agree: Callable[[int, int], bool]) -> int:
+    """The length of a run, found by halving; `agree` is asked only about what is not yet known."""
+    low, high = 0, limit
     while low < high:
         middle = (low + high + 1) // 2
-        if left.startswith(right[low:middle], low):
+        if agree(low, middle):
             low = middle
         else:
             high = middle - 1
@@ -195,5 +210,5 @@ def _shift(nodes: list[n.Node], distance: int) -> None:
         node.end += distance
 
 
-def _moved(error: ParseError, distance: int) -> ParseError:
+def moved_error(error: ParseError, distance: int) -> ParseError:
     return error._replace(start=error.start + distance, end=error.end + distance)

@@ -1,12 +1,16 @@
 """The server's life, and the documents that it is told about. `requests` has the rest."""
 
 import asyncio
+import contextlib
+import sys
+import threading
 from collections.abc import Sequence
 from importlib.metadata import version
 from typing import Any
 
 from lsprotocol import types
 from pygls.exceptions import JsonRpcException
+from pygls.io_ import StdoutWriter, run_async
 from pygls.lsp.server import LanguageServer
 from pygls.protocol import LanguageServerProtocol, lsp_method
 
@@ -17,6 +21,7 @@ from runa_lsp.files import SUFFIX, folder_of, is_on_disk
 from runa_lsp.link import Link
 from runa_lsp.live import LiveImage
 from runa_lsp.project import Project, checking_library
+from runa_lsp.stdin import Input
 from runa_lsp.view import View
 
 
@@ -66,6 +71,17 @@ class Server(LanguageServer):
         self.has_shut_down = False
         self._opening: dict[str, asyncio.Task[None]] = {}
         self._view: View | None = None
+
+    def serve_stdio(self) -> None:
+        """As `start_io`, with a quicker reader."""
+        self._stop_event = stop = threading.Event()
+        self.protocol.set_writer(StdoutWriter(sys.stdout.buffer))
+        reader = Input(sys.stdin.fileno())
+        try:
+            with contextlib.suppress(BrokenPipeError, KeyboardInterrupt, SystemExit):
+                asyncio.run(run_async(stop, reader, self.protocol, None, self.report_server_error))
+        finally:
+            self.shutdown()  # type: ignore[no-untyped-call]
 
     def supports(self, capability: str) -> bool:
         found: object = self.client_capabilities

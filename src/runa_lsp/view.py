@@ -33,7 +33,7 @@ class View:
 
     @cached_property
     def tokens(self) -> Tokens:
-        return tokenize(self.source.text, lambda *_error: None)
+        return tokenize(self.source.text)
 
     @cached_property
     def comments(self) -> list[Span]:

@@ -2,7 +2,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from runa_core.rune.source import SourceDecodeError, SourceFile, decode_source
+from runa_core.rune.source import SourceDecodeError, SourceFile, Span, decode_source
 
 
 @pytest.mark.parametrize(
@@ -41,6 +41,15 @@ def test_offsets_survive_a_round_trip(text, encoding):
     source = SourceFile("a", text)
     for offset in range(len(text) + 1):
         assert source.offset(*source.position(offset, encoding), encoding) == offset
+
+
+@settings(derandomize=True, max_examples=300, deadline=None)
+@given(*[st.text("a\r\n\ufeff", max_size=4)] * 4)
+def test_an_edit_keeps_the_lines_right(before, removed, added, after):
+    span = Span(len(before), len(before + removed))
+    edited = SourceFile("a", before + removed + after).edited(span, added)
+    assert edited.text == before + added + after
+    assert edited.line_starts == SourceFile("a", edited.text).line_starts
 
 
 def test_decoding_keeps_the_mark_and_the_line_endings():

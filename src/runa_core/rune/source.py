@@ -8,7 +8,7 @@ order mark, so it takes up no column.
 import codecs
 import re
 from bisect import bisect_right
-from typing import Literal, NamedTuple
+from typing import Literal, NamedTuple, Self
 
 BOM = "\ufeff"
 
@@ -42,6 +42,21 @@ class SourceFile:
 
     def __repr__(self) -> str:
         return f"SourceFile({self.name!r})"
+
+    def edited(self, span: Span, text: str) -> Self:
+        """With `text` in place of `span`. Only the lines there are looked for again."""
+        new = type(self)(self.name, self.text[: span.start] + text + self.text[span.end :])
+        # One more character on each side, since the edit may join or part a CR and an LF.
+        first, last = self.line_of(span.start - 1), self.line_of(span.end + 1)
+        if span.start > 0:  # or else a byte order mark may have come or gone
+            starts, growth = self.line_starts, len(new.text) - len(self.text)
+            breaks = _LINE_BREAK.finditer(new.text, starts[first], span.end + growth + 2)
+            new._line_starts = [
+                *starts[: first + 1],
+                *(found.end() for found in breaks if found.end() <= span.end + growth + 1),
+                *[start + growth for start in starts[last + 1 :]],
+            ]
+        return new
 
     @property
     def line_starts(self) -> list[int]:

@@ -69,13 +69,17 @@ def provided_parameters(analysis: Analysis, provided: Provided) -> dict[Variable
 
 def check_actors(analysis: Analysis, provided: Provided, sources: Sources) -> list[Diagnostic]:
     """The analysis's diagnostics, together with those that know about actors."""
+    return arrange(analysis.diagnostics + actor_findings(analysis, provided, sources), analysis)
+
+
+def actor_findings(analysis: Analysis, provided: Provided, sources: Sources) -> list[Diagnostic]:
     report = Reporter([])
     _check_shapes(analysis, report)
     for variable, kind in provided_parameters(analysis, provided).items():
         checker = _Checker(analysis, variable, kind, sources, report)
         for operation in variable.operations or ():
             checker.check(operation)
-    return arrange(analysis.diagnostics + report.diagnostics, analysis)
+    return report.diagnostics
 
 
 def _check_shapes(analysis: Analysis, report: Reporter) -> None:

@@ -11,7 +11,7 @@ from runa_core.rune.analysis.natives import Native
 from runa_core.rune.analysis.site import Site
 from runa_core.rune.analysis.variables import VariableResolver
 from runa_core.rune.diagnostics import Code
-from runa_core.rune.source import Span
+from runa_core.rune.source import SourceFile, Span
 from runa_core.rune.syntax import nodes as n
 
 _BLOCK_LIKE = frozenset((n.If, n.Match, n.Select, n.While, n.Loop, n.For, n.Block))
@@ -28,7 +28,7 @@ def resolve_items(
             resolve_items(names, item.functions, outer)
         definition = names.analysis.declared.get(item)
         if isinstance(definition, FunctionDef):
-            _resolve_function(names, definition, outer)
+            resolve_function(names, definition, definition.source, outer)
         elif isinstance(definition, ConstDef):
             body = Body("constant", item, definition.source, definition.path)
             site = Site(definition.scope, body.source, body.uses, around)
@@ -38,10 +38,12 @@ def resolve_items(
             resolve_items(names, node.statements if isinstance(node, n.File) else node.items or ())
 
 
-def _resolve_function(names: Names, function: FunctionDef, outer: VariableResolver | None) -> None:
+def resolve_function(
+    names: Names, function: FunctionDef, source: SourceFile, outer: VariableResolver | None
+) -> None:
     node = function.node
-    body = Body("function", node, function.source, function.path, is_async=node.is_async)
-    site = Site(function.scope, function.source, body.uses, outer.site.function if outer else None)
+    body = Body("function", node, source, function.path, is_async=node.is_async)
+    site = Site(function.scope, source, body.uses, outer.site.function if outer else None)
     site.enter(function)
     resolver = BodyResolver(names, site, body, outer, node.is_const)
     resolver.parameters(node.params, may_take_self=function.is_associated)

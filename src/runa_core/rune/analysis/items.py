@@ -81,7 +81,9 @@ class Collector:
             elif isinstance(node, n.Block) and any(isinstance(s, n.Item) for s in node.statements):
                 scope = self.block_scope(node, scope, path)
             path = definition.path if definition else path
-            pending += [(child, scope, path) for child in n.children(node)]
+            # The statements that stray into a module's file are never resolved.
+            kept = n.Item if isinstance(definition, ModuleDef) else n.Node
+            pending += [(part, scope, path) for part in n.children(node) if isinstance(part, kept)]
 
     def function(self, node: n.Fn, scope: Scope, is_nested: bool) -> FunctionDef:
         function = FunctionDef(node, node.name, scope.module.file, scope)

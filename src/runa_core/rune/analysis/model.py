@@ -236,6 +236,10 @@ class Analysis(Resolution):
         self.imports: list[Import] = []
         self.scopes: dict[n.Node, Scope] = {}
         """For each `File` and inline `Mod`, and each `Block` that has items."""
+        self.item_uses: set[Definition | Import] = set()
+        """What imports and the types of `impl`s lead to or through."""
+        self.findings: list[Diagnostic] = []
+        """The diagnostics before any is dropped, less those of unused items and imports."""
 
     @property
     def tree(self) -> n.File:

@@ -44,8 +44,6 @@ class Names:
         self.tables = tables or Resolution()
         self.report = Reporter(self.tables.diagnostics)
         self.collector = collector
-        self.item_uses: set[Definition | Import] = set()
-        """What imports lead to or through."""
         self._resolving: set[Import] = set()
         self._imports_done = 0
         self._has_seen_blocks = False
@@ -303,7 +301,7 @@ class Names:
         return found
 
     def _resolve_import(self, entry: Import) -> Symbol | None:
-        site = Site(entry.scope, entry.scope.module.file, self.item_uses)
+        site = Site(entry.scope, entry.scope.module.file, self.analysis.item_uses)
         symbol = self._walk(entry.segments, entry.is_global, site)
         if symbol is None:
             return None
@@ -318,7 +316,8 @@ class Names:
         return symbol
 
     def _attach(self, impl: n.Impl, scope: Scope, collector: Collector) -> None:
-        owner = self.resolve_type(impl.path, Site(scope, scope.module.file, self.item_uses))
+        site = Site(scope, scope.module.file, self.analysis.item_uses)
+        owner = self.resolve_type(impl.path, site)
         for node in impl.functions:
             function = collector.function(node, scope, is_nested=scope.parent is not None)
             function.is_associated = True
@@ -362,7 +361,7 @@ class Names:
         if not self.report.may_suggest:
             self.report.error(Code.UNKNOWN_NAME, message, site.source, name)
             return
-        paths = self.importable(name.text, module) if site.source is module.file else []
+        paths = self.importable(name.text, module) if site.source.name == module.file.name else []
         candidates = [*(variables or ()), *(() if paths else self.visible(site.scope))]
         if paths and closest(name.text, candidates) is None:
             message += f"; import it with `use {paths[0]};`"

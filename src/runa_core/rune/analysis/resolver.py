@@ -9,11 +9,11 @@ from runa_core.rune.analysis.names import Names
 from runa_core.rune.analysis.natives import natives_of
 from runa_core.rune.analysis.reporter import Reporter
 from runa_core.rune.analysis.site import Site
-from runa_core.rune.analysis.usage import check_constant_cycles, warn_unused
+from runa_core.rune.analysis.usage import check_constant_cycles, unused_items
 from runa_core.rune.diagnostics import Code, Diagnostic
 from runa_core.rune.source import SourceFile
+from runa_core.rune.syntax import ErrorCode, parse, parse_expression
 from runa_core.rune.syntax import nodes as n
-from runa_core.rune.syntax import parse, parse_expression
 from runa_core.rune.vm.library import Library
 
 _UNUSED = (Code.UNUSED_ITEM, Code.UNUSED_IMPORT, Code.UNUSED_VARIABLE)
@@ -40,15 +40,15 @@ def analyze(
     resolver = BodyResolver(names, Site(analysis.root.inner, root, script.uses), script)
     resolver.statements(tree.statements, tree.tail)
     check_constant_cycles(analysis, report)
-    warn_unused(analysis, names.item_uses, report)
-    analysis.diagnostics = arrange(analysis.diagnostics, analysis)
+    analysis.findings = analysis.diagnostics
+    analysis.diagnostics = arrange(analysis.findings + unused_items(analysis), analysis)
     return analysis
 
 
 def arrange(diagnostics: list[Diagnostic], analysis: Analysis) -> list[Diagnostic]:
     """Sort by place, and drop repeats and the warnings that an error may have caused."""
     rank = {name: index for index, name in enumerate(analysis.files)}
-    broken = {name for name, parsed in analysis.files.items() if parsed.errors}
+    broken = {found.source.name for found in diagnostics if isinstance(found.code, ErrorCode)}
     may_be_used = bool(broken) or any(found.code in _UNRESOLVED for found in diagnostics)
     kept = {
         (rank[found.source.name], found.span, found.code, found.message): found

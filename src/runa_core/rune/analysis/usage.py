@@ -10,7 +10,8 @@ from runa_core.rune.analysis.model import (
     VariantDef,
 )
 from runa_core.rune.analysis.reporter import Reporter
-from runa_core.rune.diagnostics import Code
+from runa_core.rune.diagnostics import Code, Diagnostic
+from runa_core.rune.syntax import nodes as n
 
 ENTRY_POINTS = ("main", "handle", "shutdown", "upgrade")
 
@@ -53,10 +54,11 @@ def check_constant_cycles(analysis: Analysis, report: Reporter) -> None:
             visit(definition)
 
 
-def warn_unused(analysis: Analysis, item_uses: set[Definition | Import], report: Reporter) -> None:
-    used = set(item_uses)
+def unused_items(analysis: Analysis) -> list[Diagnostic]:
+    report = Reporter([])
+    used = set(analysis.item_uses)
     for node, body in analysis.bodies.items():
-        if body.parent is None:
+        if isinstance(node, n.Item | n.File):  # the bodies inside share their `uses`
             itself = analysis.declared.get(node)
             used |= body.uses - {itself} if itself in body.uses else body.uses
     used |= {found.enum for found in used if isinstance(found, VariantDef)}
@@ -73,6 +75,7 @@ def warn_unused(analysis: Analysis, item_uses: set[Definition | Import], report:
             shown = f"{name}::*" if entry.leaf.is_wildcard else name
             message = f"the import `{shown}` is never used"
             report.warn(Code.UNUSED_IMPORT, message, entry.scope.module.file, entry.leaf)
+    return report.diagnostics
 
 
 def _should_be_used(definition: Definition, analysis: Analysis) -> bool:
