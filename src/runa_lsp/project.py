@@ -39,8 +39,8 @@ class _Result(NamedTuple):
     """By name: the text, or why it could not be read."""
     spawned: dict[str, bool]
     """By source path: whether there is such a source."""
-    files: list[str]
-    diagnostics: list[Diagnostic]
+    files: dict[str, list[Diagnostic]]
+    """By name, the root first."""
 
 
 class Project:
@@ -84,8 +84,8 @@ class Project:
         except OSError as error:
             return [unreadable(name, f"cannot read the file: {error.strerror}")]
         verdicts = [
-            {(d.span, d.code, d.message): d for d in found if d.source.name == name}
-            for found in (self._result(root).diagnostics for root in self.roots(name))
+            {(d.span, d.code, d.message): d for d in self._result(root).files.get(name, ())}
+            for root in self.roots(name)
         ]
         merged = {
             key: found
@@ -113,7 +113,7 @@ class Project:
         return found or [name]
 
     def files_of(self, root: str) -> list[str]:
-        return self._result(root).files
+        return list(self._result(root).files)
 
     def inputs(self, name: str) -> set[str]:
         """The names, of files that exist or not, on which this file's diagnostics depend."""
@@ -236,7 +236,9 @@ class Project:
         analysis = analyze(source or SourceFile(root, ""), self.library, load, parse=self.parse)
         spawned: dict[str, bool] = {}
         found = check_actors(analysis, self.provided, self._sources(root, spawned))
-        self._keep(root, analysis, _Result(self.library, loaded, spawned, [*analysis.files], found))
+        self._keep(
+            root, analysis, _Result(self.library, loaded, spawned, _by_file(analysis, found))
+        )
         return analysis
 
     def _recheck(self, root: str) -> bool:
@@ -256,8 +258,8 @@ class Project:
                 return False
         spawned: dict[str, bool] = {}
         more = actor_findings(recheck.analysis, self.provided, self._sources(root, spawned))
-        found = recheck.diagnostics(more)
-        self._keep(root, recheck, _Result(self.library, loaded, spawned, result.files, found))
+        files = _by_file(recheck.analysis, recheck.diagnostics(more))
+        self._keep(root, recheck, _Result(self.library, loaded, spawned, files))
         return True
 
     def _keep(self, root: str, analysis: Analysis | Recheck, result: _Result) -> None:
@@ -280,6 +282,13 @@ class Project:
             return self.files.read(name)
         except (OSError, SourceDecodeError) as error:
             return str(error)
+
+
+def _by_file(analysis: Analysis, diagnostics: list[Diagnostic]) -> dict[str, list[Diagnostic]]:
+    files: dict[str, list[Diagnostic]] = {name: [] for name in analysis.files}
+    for found in diagnostics:
+        files[found.source.name].append(found)
+    return files
 
 
 def unreadable(name: str, message: str, line: int = 0) -> Diagnostic:

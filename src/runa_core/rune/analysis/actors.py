@@ -1,6 +1,7 @@
 """Checks on the functions that an image calls: handlers, hooks and tests."""
 
 from collections.abc import Callable, Iterable, Iterator
+from functools import cache
 from typing import NamedTuple
 
 from runa_core.rune.analysis.model import Analysis, FunctionDef, Variable
@@ -46,6 +47,14 @@ def handler_of(analysis: Analysis) -> FunctionDef | None:
 
 def provided_parameters(analysis: Analysis, provided: Provided) -> dict[Variable, NativeType]:
     """The parameters that the image fills, and those that they are passed on to."""
+
+    @cache
+    def positions(call: n.Call) -> dict[object, list[int]]:
+        by_target: dict[object, list[int]] = {}
+        for index, argument in enumerate(call.args):
+            by_target.setdefault(analysis.targets.get(argument), []).append(index)
+        return by_target
+
     found: dict[Variable, NativeType] = {}
     pending = [(test, 0, provided.image) for test in analysis.tests]
     pending += [(entry, 0, provided.context) for _, entry in _entry_points(analysis)]
@@ -55,15 +64,11 @@ def provided_parameters(analysis: Analysis, provided: Provided) -> dict[Variable
         if variable is None or variable.is_assigned or variable in found:
             continue
         found[variable] = kind
-        for call in variable.operations or ():
+        for call in dict.fromkeys(variable.operations or ()):
             if isinstance(call, n.Call):
                 callee = analysis.targets.get(call.callee)
-                pending += [
-                    (callee, index, kind)
-                    for index, argument in enumerate(call.args)
-                    if isinstance(callee, FunctionDef)
-                    and analysis.targets.get(argument) is variable
-                ]
+                if isinstance(callee, FunctionDef):
+                    pending += [(callee, index, kind) for index in positions(call)[variable]]
     return found
 
 
@@ -100,7 +105,7 @@ def _check_shapes(analysis: Analysis, report: Reporter) -> None:
 
 
 def _parameter(analysis: Analysis, function: FunctionDef, position: int) -> Variable | None:
-    pattern = next(iter(function.node.params[position:]), None)
+    pattern = next(iter(function.node.params[position : position + 1]), None)
     return analysis.bindings.get(pattern) if type(pattern) is n.PathPattern else None
 
 

@@ -331,7 +331,7 @@ class BodyResolver(CallResolver):
     # Inner bodies
 
     def _closure(self, node: n.Closure | n.AsyncBlock) -> None:
-        parent, loops, moved = self.body, self.loops, self.moved
+        parent, loops, moved_before = self.body, self.loops, len(self.moved)
         if isinstance(node, n.Closure):
             body = Body("closure", node, self.source, parent.path, parent, node.is_async)
         else:
@@ -339,15 +339,17 @@ class BodyResolver(CallResolver):
         if self.is_constant:
             self.not_constant(f"this {body.kind}", node)
         self.tables.bodies[node] = self.body = body
-        self.loops, self.moved = [], dict(moved)
+        self.loops = []
         mark = self.open_scope()
         if isinstance(node, n.Closure):
             self.parameters(node.params)
         self.expr(node.body)
         self.close_scope(mark)
-        self.body, self.loops, self.moved = parent, loops, moved
-        if node.is_move:
-            moved.update(dict.fromkeys(body.captures, node))
+        self.body, self.loops = parent, loops
+        while len(self.moved) > moved_before:
+            self.moved.popitem()
+        for variable in body.captures if node.is_move else ():
+            self.moved.setdefault(variable, node)
 
     def _const_block(self, node: n.ConstBlock) -> None:
         body = Body("constant", node, self.source, self.body.path)

@@ -1,9 +1,14 @@
 """The edits that diagnostics offer."""
 
+from collections.abc import Sequence
+
 from runa_core.rune.analysis.model import Body, ModuleDef
 from runa_core.rune.diagnostics import Edit, Fix
 from runa_core.rune.source import SourceFile, Span
 from runa_core.rune.syntax import nodes as n
+
+MAX_IMPORT_FIXES = 10
+"""For one unknown name."""
 
 
 def insert(title: str, offset: int, text: str) -> Fix:
@@ -33,11 +38,11 @@ def ignore_variable(name: n.Name, is_shorthand: bool) -> Fix:
 def add_import(module: ModuleDef, path: str) -> list[Fix]:
     """A `use` after the module's leading ones, or else above its first item."""
     source, node = module.file, module.node
-    contents = [child for child in n.children(node) if isinstance(child, n.Stmt | n.Expr)]
-    if not contents:
+    contents: Sequence[n.Node | None] | None
+    contents = [*node.statements, node.tail] if isinstance(node, n.File) else node.items
+    if not contents or (first := contents[0]) is None:
         return []
     title, line_break = f"Add `use {path};`", _line_break(source)
-    first = contents[0]
     line = source.line_of(first.start)
     indent = source.text[source.line_starts[line] : first.start]
     if indent.strip():

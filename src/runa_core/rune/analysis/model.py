@@ -2,13 +2,16 @@
 
 from __future__ import annotations
 
-from typing import Literal, TypeAlias
+from typing import TYPE_CHECKING, Literal, TypeAlias
 
 from runa_core.rune.analysis.natives import Native, Natives
 from runa_core.rune.diagnostics import Diagnostic
 from runa_core.rune.source import SourceFile
 from runa_core.rune.syntax import Parsed
 from runa_core.rune.syntax import nodes as n
+
+if TYPE_CHECKING:
+    from runa_core.rune.analysis.globs import GlobIndex
 
 
 class Variable:
@@ -95,7 +98,7 @@ class Scope:
 class Import:
     """One leaf of a `use`."""
 
-    __slots__ = ("is_global", "is_resolved", "item", "leaf", "scope", "segments", "target")
+    __slots__ = ("is_global", "is_tried", "item", "leaf", "scope", "segments", "target")
 
     def __init__(
         self, item: n.Use, leaf: n.UseTree, segments: list[n.Name], is_global: bool, scope: Scope
@@ -105,7 +108,8 @@ class Import:
         self.segments = segments
         self.is_global = is_global
         self.scope = scope
-        self.is_resolved = False
+        self.is_tried = False
+        """Set as its resolution begins, so that a cycle finds no target."""
         self.target: Symbol | None = None
 
     @property
@@ -222,9 +226,10 @@ class Analysis(Resolution):
 
     root: ModuleDef
 
-    def __init__(self, natives: Natives) -> None:
+    def __init__(self, natives: Natives, globs: GlobIndex) -> None:
         super().__init__()
         self.natives = natives
+        self.globs = globs
         self.files: dict[str, Parsed] = {}
         """By source name, the root first."""
         self.definitions: list[Definition] = []

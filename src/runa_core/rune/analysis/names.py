@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 
-from runa_core.rune.analysis import fixes
+from runa_core.rune.analysis.fixes import MAX_IMPORT_FIXES, add_import
 from runa_core.rune.analysis.items import Collector
 from runa_core.rune.analysis.model import (
     Analysis,
@@ -78,11 +78,13 @@ class Names:
         """None for an import that failed, and has been reported."""
         if not isinstance(entry, Import):
             return entry
-        if not entry.is_resolved and entry not in self._resolving:
+        if not entry.is_tried:
+            entry.is_tried = True
             self._resolving.add(entry)
             entry.target = self._resolve_import(entry)
             self._resolving.remove(entry)
-            entry.is_resolved = True
+            if entry.leaf.is_wildcard and entry.target is not None:
+                self.analysis.globs.add_glob(entry, entry.target)
         return entry.target
 
     def resolve(
@@ -285,8 +287,9 @@ class Names:
         self, scope: Scope, name: str, site: Site, at: n.Name | None, seen: set[Scope]
     ) -> Entry | None:
         found: Entry | None = None
-        for glob in scope.globs:
-            owner = self.follow(glob) if is_visible(glob, site.scope.module) else None
+        viewer = site.scope.module
+        for glob in self.analysis.globs.candidates(scope, name, viewer):
+            owner = self.follow(glob) if is_visible(glob, viewer) else None
             entry = self._member(owner, name, site, at, seen) if owner else None
             if entry is None or entry in self._resolving or not is_visible(entry, scope.module):
                 continue
@@ -324,6 +327,7 @@ class Names:
             if not isinstance(owner, StructDef | EnumDef | Native):
                 continue
             function.owner, function.path = owner, f"{owner.path}::{function.name}"
+            self.analysis.globs.add_method(function.name, owner)
             first: Definition = self.analysis.methods.setdefault(owner, {}).setdefault(
                 function.name, function
             )
@@ -365,5 +369,5 @@ class Names:
         candidates = [*(variables or ()), *(() if paths else self.visible(site.scope))]
         if paths and closest(name.text, candidates) is None:
             message += f"; import it with `use {paths[0]};`"
-        imports = [fix for path in paths for fix in fixes.add_import(module, path)]
+        imports = [fix for path in paths[:MAX_IMPORT_FIXES] for fix in add_import(module, path)]
         self.report.misspelt(Code.UNKNOWN_NAME, message, site.source, name, candidates, *imports)

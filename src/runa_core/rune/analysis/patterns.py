@@ -1,6 +1,7 @@
 """Patterns, and the field checks that they share with struct literals."""
 
 from collections.abc import Collection, Sequence
+from itertools import islice
 
 from runa_core.rune.analysis.model import Import, StructDef, Symbol, VariantDef, is_self
 from runa_core.rune.analysis.natives import Native
@@ -9,6 +10,8 @@ from runa_core.rune.analysis.site import PATH_KEYWORDS, Site
 from runa_core.rune.analysis.variables import VariableResolver
 from runa_core.rune.diagnostics import Code
 from runa_core.rune.syntax import nodes as n
+
+MAX_LISTED_FIELDS = 20
 
 
 def layout(symbol: Symbol) -> tuple[n.Shape | None, Collection[str]]:
@@ -84,16 +87,20 @@ class PatternResolver(VariableResolver):
         if shape is None or (shape != "named" and fields):
             self.names.wrong_kind(symbol, "a struct or variant with named fields", self.site, path)
             return
-        missing = [field for field in fields if field not in given]
+        present = {key for key in given if key in fields}
         for key in keys:
             if key.text and key.text not in fields:
                 message = f"`{symbol.path}` has no field `{key.text}`"
-                meant = self.report.misspelt(Code.UNKNOWN_FIELD, message, self.source, key, missing)
-                if meant is not None:
-                    missing.remove(meant)
-        if missing and not is_open:
-            listed = ", ".join(f"`{field}`" for field in missing)
-            message = f"`{symbol.path}` is missing {count(len(missing), 'field')}: {listed}"
+                unused = (field for field in fields if field not in present)
+                if meant := self.report.misspelt(
+                    Code.UNKNOWN_FIELD, message, self.source, key, unused
+                ):
+                    present.add(meant)
+        if (missing := len(fields) - len(present)) and not is_open:
+            names = (f"`{field}`" for field in fields if field not in present)
+            listed = ", ".join(islice(names, MAX_LISTED_FIELDS))
+            listed += ", ..." if missing > MAX_LISTED_FIELDS else ""
+            message = f"`{symbol.path}` is missing {count(missing, 'field')}: {listed}"
             self.error(Code.MISSING_FIELD, message, path)
 
     def _path_pattern(self, pattern: n.PathPattern, is_parameter: bool) -> None:

@@ -3,6 +3,7 @@
 from collections.abc import Iterable
 
 from runa_core.rune.analysis.bodies import BodyResolver
+from runa_core.rune.analysis.globs import GlobIndex
 from runa_core.rune.analysis.items import Collector, LoadModule, Parse, syntax_errors
 from runa_core.rune.analysis.model import Analysis, Body, ExpressionAnalysis, FunctionDef
 from runa_core.rune.analysis.names import Names
@@ -28,7 +29,7 @@ def analyze(
     parse: Parse = parse,
 ) -> Analysis:
     """Parse and resolve a file and its modules. What has no errors can be compiled."""
-    analysis = Analysis(natives_of(library))
+    analysis = Analysis(natives_of(library), GlobIndex())
     report = Reporter(analysis.diagnostics)
     collector = Collector(analysis, report, load_module or (lambda _name: None), parse)
     collector.collect_root(root)

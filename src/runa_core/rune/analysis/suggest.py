@@ -1,9 +1,9 @@
 """Finding the name that a misspelt one was meant to be."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 
 MAX_SUGGESTED_LENGTH = 64
-"""Longer names get no suggestion, since comparing two takes quadratic time."""
+"""Longer names get no suggestion."""
 
 
 def closest(name: str, candidates: Iterable[str]) -> str | None:
@@ -11,7 +11,7 @@ def closest(name: str, candidates: Iterable[str]) -> str | None:
     if len(name) > MAX_SUGGESTED_LENGTH:
         return None
     wanted = name.lower()
-    letters = set(wanted)
+    letters, distance_to = set(wanted), _distance_from(wanted)
     best, limit = None, max(len(name), 3) // 3 if len(name) > 1 else 0
     for candidate in sorted(candidates, key=lambda c: c[:1].isupper() != name[:1].isupper()):
         if candidate == name or abs(len(candidate) - len(name)) > limit:
@@ -19,21 +19,31 @@ def closest(name: str, candidates: Iterable[str]) -> str | None:
         lowered = candidate.lower()
         if len(letters.difference(lowered)) > limit:
             continue
-        if (distance := _distance(wanted, lowered)) <= limit:
+        if (distance := distance_to(lowered)) <= limit:
             best, limit = candidate, distance - 1
     return best
 
 
-def _distance(left: str, right: str) -> int:
-    """Insertions, deletions, replacements and swaps of neighbours each count as one."""
-    before: list[int] = []
-    previous = list(range(len(right) + 1))
-    for i, a in enumerate(left, 1):
-        row = [i]
-        for j, b in enumerate(right, 1):
-            cost = min(previous[j] + 1, row[j - 1] + 1, previous[j - 1] + (a != b))
-            if i > 1 and j > 1 and a == right[j - 2] and b == left[i - 2]:
-                cost = min(cost, before[j - 2] + 1)
-            row.append(cost)
-        before, previous = previous, row
-    return previous[-1]
+def _distance_from(word: str) -> Callable[[str], int]:
+    """Insertions, deletions, replacements and swaps of neighbours each count as one.
+
+    This is Hyyrö's method: a column of the usual table is kept as the bits of two integers, which
+    say where it rises and where it falls.
+    """
+    places: dict[str, int] = {}
+    for index, letter in enumerate(word):
+        places[letter] = places.get(letter, 0) | 1 << index
+    column = (1 << len(word)) - 1
+
+    def distance(other: str) -> int:
+        rises, falls, free, matched_before = column, 0, 0, 0
+        for letter in other:
+            matched = places.get(letter, 0)
+            swapped = (~free & matched) << 1 & matched_before
+            free = ((matched & rises) + rises ^ rises) | matched | falls | swapped
+            grows, shrinks = (falls | ~(free | rises)) << 1 | 1, (free & rises) << 1
+            rises, falls = (shrinks | ~(free | grows)) & column, free & grows & column
+            matched_before = matched
+        return len(other) + rises.bit_count() - falls.bit_count()
+
+    return distance

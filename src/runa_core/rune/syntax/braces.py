@@ -19,10 +19,13 @@ _CONTINUES_A_LINE = frozenset((".", "&&", "||", "+", "==", "!=", "?", "{"))
 
 def pair_braces(tokens: Tokens, report: Report) -> Tokens:
     """Report each lone brace. Insert an empty `}` for a `{`, and leave out a `}`."""
-    if are_paired(tokens.kinds) or max(_depths(tokens.kinds)) > MAX_NESTING:
-        return tokens  # the parser refuses what is too deep
+    if are_paired(tokens.kinds):
+        return tokens
+    sections = list(_sections(tokens))
+    if any(unclosed > MAX_NESTING for _, unclosed, _ in sections):
+        return tokens  # for the parser to refuse
     mended, copied = Tokens(tokens.text), 0
-    for section, unclosed, unopened in _sections(tokens):
+    for section, unclosed, unopened in sections:
         for index, brace in _guesses(tokens, section, unclosed, unopened):
             mended.copy(tokens, slice(copied, index))
             at = tokens.starts[brace]
@@ -38,7 +41,7 @@ def pair_braces(tokens: Tokens, report: Report) -> Tokens:
 
 
 def are_paired(kinds: list[str]) -> bool:
-    depths = _depths(kinds)
+    depths = [0, *accumulate(filter(None, map(_STEPS.get, kinds)))]
     return min(depths) == depths[-1] == 0
 
 
@@ -46,10 +49,6 @@ def is_above_suspicion(tokens: Tokens) -> bool:
     """Whether the indentation would put the blame for a lone brace on none of these."""
     plenty = len(tokens.kinds)
     return not any(_guesses(tokens, range(plenty - 1), plenty, plenty))
-
-
-def _depths(kinds: list[str]) -> list[int]:
-    return [0, *accumulate(filter(None, map(_STEPS.get, kinds)))]
 
 
 def _sections(tokens: Tokens) -> Iterator[tuple[range, int, int]]:
