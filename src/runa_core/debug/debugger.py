@@ -75,13 +75,14 @@ class Debugger(StopHook):
         self.viewer = Viewer(image, self.catalog)
         self.lists = ActorLists(self.catalog)
         self.last_stops: dict[Actor, LastStop] = {}
-        self.attentive: set[Session] = set()
+        self.is_attentive = False
+        self._attentive: set[Session] = set()
         """The sessions that need to hear of each message, and not only of armed sites."""
         self._sessions: dict[int, Session] = {}
         self._numbers = count(1)
         self._halt = _Halt({})
         self._bounded: tuple[Actor, Step] | None = None
-        self._observer = self._observe
+        self.observer = self._observe
 
     # Sessions
 
@@ -122,7 +123,7 @@ class Debugger(StopHook):
     def detach(self, number: int) -> None:
         if session := self._sessions.pop(number, None):
             session.close()
-            self.attentive.discard(session)
+            self.set_attentive(session, False)
             if not self._sessions:
                 self.catalog.stop_tracking()
                 self.image.log_listeners.remove(self._logged)
@@ -145,7 +146,7 @@ class Debugger(StopHook):
         if is_needed and self.image.hook is None:
             for actor in self.image.actors.values():
                 if actor.active:
-                    actor.active.invocation.observer = self._observer
+                    actor.active.invocation.observer = self.observer
         self.image.hook = self if is_needed else None
 
     # What needs no session
@@ -189,6 +190,10 @@ class Debugger(StopHook):
 
     # For sessions
 
+    def set_attentive(self, session: Session, is_attentive: bool) -> None:
+        (self._attentive.add if is_attentive else self._attentive.discard)(session)
+        self.is_attentive = bool(self._attentive)
+
     def present_of(self, actor: Actor) -> Moment:
         last = self.last_stops.get(actor)
         return present_of(self.image, actor, last and last.effect)
@@ -204,7 +209,7 @@ class Debugger(StopHook):
     def watch(self, actor: Actor) -> None:
         """Have its invocation, if it has one, show whatever the sessions now need to see."""
         if context := actor.active:
-            context.invocation.observer = self._observer
+            context.invocation.observer = self.observer
             for session in self._watching(actor):
                 session.probe.begin(context)
             context.invocation.tracing = self._traces(context)
@@ -220,9 +225,9 @@ class Debugger(StopHook):
 
     # Inside an invocation
 
-    def _concerns_someone(self, actor: Actor) -> bool:
+    def follows(self, actor: Actor) -> bool:
         """While one actor is stopped, the others should not pay for it."""
-        for session in self.attentive:
+        for session in self._attentive:
             if actor in session.threads or session.followed or session.breakpoints.watches_messages:
                 return True
         return False
@@ -258,7 +263,7 @@ class Debugger(StopHook):
         return False
 
     def effect(self, actor: Actor, context: Context, effect: Sending) -> None:
-        if self.attentive and self._concerns_someone(actor):
+        if self.follows(actor):
             self._look_at_effect(actor, context, effect)
 
     def _look_at_effect(self, actor: Actor, context: Context, effect: Sending) -> None:
@@ -286,8 +291,7 @@ class Debugger(StopHook):
     # What the image reports
 
     def started(self, actor: Actor, context: Context) -> None:
-        context.invocation.observer = self._observer
-        if self.attentive and self._concerns_someone(actor):
+        if self.follows(actor):
             self._look_at_start(actor, context)
 
     def _look_at_start(self, actor: Actor, context: Context) -> None:
@@ -310,7 +314,7 @@ class Debugger(StopHook):
             self.image.pause(actor)
 
     def committed(self, actor: Actor, entry: Entry) -> None:
-        if self.attentive and self._concerns_someone(actor):
+        if self.follows(actor):
             for session in self._watching(actor):
                 self._look_at_commit(session, actor, entry)
 

@@ -219,10 +219,8 @@ class Session:
             self._update_attention()
 
     def _update_attention(self) -> None:
-        if self.threads or self.followed or self.breakpoints.watches_messages:
-            self.debugger.attentive.add(self)
-        else:
-            self.debugger.attentive.discard(self)
+        is_attentive = bool(self.threads or self.followed or self.breakpoints.watches_messages)
+        self.debugger.set_attentive(self, is_attentive)
 
     def drop_handles(self, stop: Stop) -> None:
         self.inspector.forget(stop)

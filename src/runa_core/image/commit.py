@@ -20,54 +20,12 @@ from runa_core.image.effects import (
     Timer,
 )
 from runa_core.image.errors import ErrorCode
-from runa_core.image.journal import ENTRY_BYTES
 from runa_core.image.kernel import Kernel
 from runa_core.image.logs import LogLevel
-from runa_core.image.portable.reference import ActorRef
-from runa_core.image.portable.tree import size_of
 
 
 class _NeverFits(Exception):
     """Waiting for room would be in vain."""
-
-
-def commit_simply(kernel: Kernel, actor: Actor, context: Context) -> bool:
-    """The commonest commit: one message handled, and at most one sent to where there is room.
-
-    It does just what `try_commit` would, in fewer steps. False leaves the commit to that.
-    """
-    entry, outbox = context.entry, context.outbox
-    message = entry.message
-    if message is None or message.kind == "ask" or entry.answers or not context.is_plain:
-        return False
-    if actor.pending or actor.stopping:
-        return False
-    target = None
-    if outbox:
-        sent = outbox[0]
-        if len(outbox) > 1 or type(sent) is not Message or type(sent.to) is not ActorRef:
-            return False
-        target = kernel.directory.get(sent.to.text)
-        if target is None or target.capacity - len(target.queued) <= 1:
-            return False
-
-    invocation = context.invocation
-    del invocation.host
-    actor.state = invocation.result
-    actor.active = actor.reserved = None
-    actor.handled += 1
-    entry.outcome = "committed"
-    entry.steps = invocation.steps
-    cost = ENTRY_BYTES + context.allocated
-    kernel.journal.charge(entry, cost if message.cause else cost + size_of(message.value))
-    kernel.record("committed", actor, message.id)
-    if target is not None:
-        kernel.enqueue(target, sent)  # type: ignore[arg-type]
-    if kernel.hook is not None:
-        kernel.hook.committed(actor, entry)
-    if actor.queued and not actor.scheduled:
-        kernel.reconsider(actor)
-    return True
 
 
 def try_commit(kernel: Kernel, actor: Actor, context: Context) -> None:

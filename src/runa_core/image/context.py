@@ -19,7 +19,7 @@ from runa_core.rune.vm.futures import Future, wait_until
 from runa_core.rune.vm.instances import NOTHING, Err, Some
 from runa_core.rune.vm.invocation import Invocation, current
 from runa_core.rune.vm.strings import Str
-from runa_core.rune.vm.types import Boxed, RuneType, Show
+from runa_core.rune.vm.types import Boxed, RuneType, Show, blank
 
 if TYPE_CHECKING:
     from runa_core.image.actor import Actor
@@ -43,12 +43,12 @@ class Context(Freezer, Boxed):
 
     __slots__ = (
         "_awaited",
-        "_draft",
         "_line",
         "actor",
         "answered",
         "blocked",
         "cursor",
+        "draft",
         "entry",
         "invocation",
         "is_plain",
@@ -75,25 +75,30 @@ class Context(Freezer, Boxed):
         self.lacks: tuple[Actor, int] | None = None
         """The mailbox for which the commit waits, and how much room it needs there."""
         self.allocated = self.unburned = self.answered = 0
-        self._draft: Any = ABSENT
+        self.draft: Any = ABSENT
         self._awaited: Awaited | None = None
         self._line = ""
 
+    def _read_state(self) -> Any:
+        if self.draft is ABSENT:
+            self.draft = thaw(self.entry.state)
+        return self.draft
+
     @property
     def state(self) -> Any:
-        if self._draft is ABSENT:
-            self._draft = thaw(self.entry.state)
-        return self._draft
+        return self._read_state()
 
     @state.setter
     def state(self, value: Any) -> None:
-        self._draft = value
+        self.draft = value
+
+    @classmethod
+    def field_reader(cls, name: str) -> Callable[[Any], Any]:
+        return cls._read_state if name == "state" else super().field_reader(name)
 
     def get_field(self, name: str) -> Any:
         if name == "state":
-            if self._draft is ABSENT:
-                self._draft = thaw(self.entry.state)
-            return self._draft
+            return self._read_state()
         entry = self.entry
         if name == "me":
             return entry.actor
@@ -107,7 +112,7 @@ class Context(Freezer, Boxed):
     def set_field(self, name: str, value: Any) -> None:
         if name != "state":
             raise RuneError(f"`ctx.{name}` cannot be assigned to; only `ctx.state` can")
-        self._draft = value
+        self.draft = value
 
     def parts(self) -> Iterator[tuple[str, Any]]:
         return ((name, self.get_field(name)) for name in FIELDS)
@@ -156,10 +161,16 @@ class Context(Freezer, Boxed):
             number, step = self.next_message_id(), self.step_now()
             self.add(Message(number, value, to, entry.actor, kind, entry.id, step))
             return
-        kernel.last_message = number = kernel.last_message + 1
-        message = Message(number, value, to, entry.actor, kind, entry.id, invocation.count_steps())
+        message = blank(Message)
+        message.id = kernel.last_message = kernel.last_message + 1
+        message.value = value
+        message.to = to
+        message.sender = entry.actor
+        message.kind = kind
+        message.cause = entry.id
+        message.step = invocation.count_steps()
         self.outbox.append(message)
-        if kernel.hook is not None:
+        if kernel.hook is not None and kernel.hook.is_attentive:
             kernel.hook.effect(self.actor, self, message)
 
     def add(self, effect: Effect) -> None:
@@ -282,24 +293,28 @@ def _transaction() -> Value:
     """Run the entry's function, and give the new state."""
     context: Context = current().host  # type: ignore[assignment]
     entry = context.entry
-    name, code = entry.function, entry.behavior.code
-    function: Any
-    if name == "handle":
-        function = code.handle
-        result = function.code(0, context, context.message)
-    elif name == "script":
-        function = code.unit.entry()
-        result = function.code(0)
+    if entry.function == "handle":
+        run = entry.behavior.code.handle.code  # type: ignore[union-attr]
+        result = run(0, context, context.message)
     else:
-        function = code.upgrade if name == "upgrade" else code.shutdown
-        result = function.code(0, context)
+        result = _run_other(context)
     if result is not None:
-        if type(result) is Future:
-            result = result.wait(0)
-        if type(result) is Err:
-            reason = result.value.text if type(result.value) is Str else debug(result.value)
-            who = function.name if name == "script" else name
-            raise ReturnedError(f"`{who}` returned an error: {shortened(reason)}")
-    if context._draft is ABSENT:
+        _check_result(entry, result.wait(0) if type(result) is Future else result)
+    if context.draft is ABSENT:
         return entry.state
-    return context.freeze(context._draft, "ctx.state", entry.state)
+    return context.freeze(context.draft, "ctx.state", entry.state)
+
+
+def _run_other(context: Context) -> Any:
+    name, code = context.entry.function, context.entry.code
+    function = code.unit.entry() if name == "script" else code.unit.function(name)
+    assert function
+    return function.code(0) if name == "script" else function.code(0, context)
+
+
+def _check_result(entry: Entry, result: Any) -> None:
+    if type(result) is Err:
+        reason = result.value.text if type(result.value) is Str else debug(result.value)
+        script = entry.code.unit.entry() if entry.function == "script" else None
+        who = script.name if script else entry.function
+        raise ReturnedError(f"`{who}` returned an error: {shortened(reason)}")

@@ -9,6 +9,7 @@ if TYPE_CHECKING:
     from runa_core.image.context import Context
     from runa_core.image.effects import Message, Spawn
     from runa_core.image.journal import Entry
+    from runa_core.rune.vm.invocation import Observer
 
 
 class StopHook:
@@ -16,6 +17,15 @@ class StopHook:
 
     A method may hold and release actors and freeze the clock, but not tick, kill or install.
     """
+
+    observer: Observer | None = None
+    """Given to each new invocation."""
+    is_attentive = True
+    """While this is false, it `follows` nobody."""
+
+    def follows(self, actor: Actor) -> bool:
+        """If not, a message that runs straight to its commit may go unreported."""
+        return True
 
     def started(self, actor: Actor, context: Context) -> None:
         """An invocation is ready for its first instruction. A hold keeps it there."""

@@ -17,6 +17,8 @@ MAX_ANSWERS = 1_000_000
 """An invocation that is given more answers than this goes on, but cannot be replayed."""
 ENTRY_BYTES = 600
 ANSWER_BYTES = 64
+NO_ANSWERS: list[Any] = []
+"""Shared by the many entries that get none."""
 
 EntryFunction: TypeAlias = Literal["handle", "upgrade", "shutdown", "script"]
 EntryOutcome: TypeAlias = Literal["active", "committed", "failed", "abandoned"]
@@ -60,7 +62,7 @@ class Entry:
         self.function = function
         self.message = message
         self.time = time
-        self.answers: list[Any] = []
+        self.answers: list[Any] = NO_ANSWERS
         """In order, all that the invocation learnt from outside itself."""
         self.replayable = True
         self.edits: Sequence[Any] = ()
@@ -86,12 +88,14 @@ class Entry:
     def add_answer(self, answer: object) -> None:
         if len(self.answers) >= MAX_ANSWERS:
             self.forget_answers()
-        elif self.replayable:
+        elif self.answers:
             self.answers.append(answer)
+        elif self.replayable:
+            self.answers = [answer]
 
     def forget_answers(self) -> None:
         self.replayable = False
-        self.answers = []
+        self.answers = NO_ANSWERS
 
 
 class Journal:
@@ -148,7 +152,7 @@ class Journal:
 
     def charge(self, entry: Entry, cost: int) -> None:
         """Count more bytes against an entry, and drop the oldest to make room."""
-        if entry.id > self.latest - len(self.entries):
+        if entry.id == self.latest or entry.id > self.dropped:
             entry.cost += cost
             self.bytes = used = self.bytes + cost
             while used > self.max_bytes:

@@ -199,11 +199,7 @@ class Kernel:
     def enqueue(self, actor: Actor, message: Message) -> None:
         """Whether there is room is for the caller to decide."""
         actor.queued.append(message)
-        events = self.events  # `record`, spelt out because every message comes this way.
-        events.cursor += 1
-        events.rows.append((self.clock.now, "queued", actor.ref, message.id, None))
-        if self.unsaved is not None:
-            self.unsaved.actors.add(actor)
+        self.record("queued", actor, message.id)
         if not actor.scheduled and not actor.halted and actor.active is None:
             actor.scheduled = True
             self.ready.append(actor)

@@ -2,16 +2,18 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
 from enum import Enum
 from operator import attrgetter
 
 from runa_core.image import lifecycle
 from runa_core.image.actor import Actor
-from runa_core.image.commit import admit_waiters, commit_simply, try_commit
+from runa_core.image.commit import admit_waiters, try_commit
 from runa_core.image.context import Context
+from runa_core.image.express import ExpressLane
 from runa_core.image.journal import EntryFunction
 from runa_core.image.kernel import Kernel
-from runa_core.rune.vm.invocation import Outcome
+from runa_core.rune.vm.invocation import Invocation, Outcome, start_each
 
 DEFAULT_BUDGET = 32
 RUNNING_BUDGET = 3_000
@@ -77,37 +79,47 @@ class Scheduler:
 
     def _take_turns(self, budget: int, fuel: int, goes_on: bool = False) -> None:
         """Until the fuel is spent or the tick ends; with `goes_on`, into the following ticks."""
+        start_each(self._turns_within(budget, fuel, goes_on), budget)
+
+    def _turns_within(self, budget: int, fuel: int, goes_on: bool) -> Iterator[Invocation]:
+        """Gives the invocations of the express lane, and goes on once each has run."""
         kernel, turns, given = self._kernel, self._turns, fuel
-        clock, held_together = kernel.clock, kernel.held_together
+        clock, held_together, memory = kernel.clock, kernel.held_together, kernel.memory
+        lane = None if memory is not None and memory.is_short else ExpressLane(kernel)
         while fuel > 0:
             if not turns:
                 if goes_on and clock.alarms and clock.alarms[0][0] <= clock.now:
                     clock.move_to(clock.now)
                 if not (goes_on and kernel.ready) or (held_together and not self.busy):
                     break
-                turns = self._begin_tick()
+                self.ticks += 1  # `_begin_tick`, spelt out: a lone message takes a tick a hop
+                kernel.ready, turns = turns, kernel.ready
+                self._turns = turns
+                if len(turns) > 1:
+                    turns.sort(key=_SPAWN_ORDER, reverse=True)
             actor = turns.pop()
             if held_together and actor.held:
                 kernel.ready.append(actor)
                 continue
             actor.scheduled = False
-            fuel -= _TURN_FUEL
-            if actor.halted:
-                continue
-            context = actor.active
-            if context is not None:
-                fuel += _work_done(context)
-            elif (context := _start(kernel, actor)) is None:
-                continue
-            elif actor.halted or (held_together and actor.held):
-                kernel.reconsider(actor)
-                continue
-            _advance(kernel, actor, context, budget)
-            fuel -= _work_done(context)
+            if lane is not None and (context := lane.begin(actor)) is not None:
+                yield (invocation := context.invocation)
+                fuel -= (
+                    invocation.steps
+                    + invocation.burned
+                    + context.allocated // _BYTES_PER_FUEL
+                    + _TURN_FUEL
+                )
+                if not lane.commit(context):
+                    _conclude(kernel, actor, context)
+            else:
+                fuel -= _take_turn(kernel, actor, budget) + _TURN_FUEL
+        if lane is not None:
+            lane.close()
         if fuel != given:
             kernel.quiet_changes += 1
-            if kernel.memory is not None:
-                kernel.memory.note_work(given - fuel)
+            if memory is not None:
+                memory.note_work(given - fuel)
 
     def step(self, actor: Actor, budget: int) -> Progress:
         kernel = self._kernel
@@ -124,6 +136,22 @@ class Scheduler:
             return Progress.WAITING
         stopped = context.invocation.outcome is Outcome.STOPPED
         return Progress.STOPPED if stopped else Progress.BUDGET
+
+
+def _take_turn(kernel: Kernel, actor: Actor, budget: int) -> int:
+    """Gives the work done."""
+    if actor.halted:
+        return 0
+    context, before = actor.active, 0
+    if context is not None:
+        before = _work_done(context)
+    elif (context := _start(kernel, actor)) is None:
+        return 0
+    elif actor.halted or (kernel.held_together and actor.held):
+        kernel.reconsider(actor)
+        return 0
+    _advance(kernel, actor, context, budget)
+    return _work_done(context) - before
 
 
 def _work_done(context: Context) -> int:
@@ -153,6 +181,7 @@ def _start(kernel: Kernel, actor: Actor) -> Context | None:
     entry = kernel.journal.open(actor, function, message, kernel.clock.now)
     context = actor.active = Context(kernel, actor, entry)
     if kernel.hook is not None:
+        context.invocation.observer = kernel.hook.observer
         kernel.hook.started(actor, context)
     return context
 
@@ -161,20 +190,25 @@ def _advance(kernel: Kernel, actor: Actor, context: Context, budget: int) -> Non
     invocation = context.invocation
     outcome, memory = invocation.outcome, kernel.memory
     used = memory.used() if memory is not None and memory.is_short else None
-    if outcome is None:
-        outcome = invocation.run(budget)
-    elif context.blocked:
+    if context.blocked:
         return
-    elif not invocation.finished and (outcome is not _WAITING or context.show_arrivals()):
-        outcome = invocation.run(budget)
+    if not invocation.finished and (outcome is not _WAITING or context.show_arrivals()):
+        invocation.run(budget)
 
     if used is not None and memory is not None and memory.is_to_blame(actor.order, used):
         context.entry.forget_answers()  # A replay would not fail here.
         lifecycle.fail(kernel, actor, context, memory.describe())
         invocation.cancel()
-    elif outcome is _RETURNED:
-        if not commit_simply(kernel, actor, context):
-            try_commit(kernel, actor, context)
+    else:
+        _conclude(kernel, actor, context)
+
+
+def _conclude(kernel: Kernel, actor: Actor, context: Context) -> None:
+    """Act on the way in which a turn has ended."""
+    invocation = context.invocation
+    outcome = invocation.outcome
+    if outcome is _RETURNED:
+        try_commit(kernel, actor, context)
         if actor.waiters:
             admit_waiters(kernel, actor)
     elif outcome is _FAILED:

@@ -25,6 +25,7 @@ from runa_core.rune.vm.containers import ABSENT, Obj, Vec
 from runa_core.rune.vm.invocation import burn
 from runa_core.rune.vm.limits import check_collection_length
 from runa_core.rune.vm.strings import Str
+from runa_core.rune.vm.types import blank
 
 FUEL_PER_NODE = 8
 """Thawing or freezing a node takes about as long as this many instructions."""
@@ -34,15 +35,18 @@ _NEEDS_THAWING = CONTAINERS | {str}
 
 def thaw(value: Any) -> Any:
     """A fresh Rune value. Small flat containers become plain ones, which code reads inline."""
-    kind = type(value)
-    if kind is SmallRecord:
+    if type(value) is SmallRecord:
         if value.depth > 1:
             return DraftObj(value)
-        entries = value.fields.copy()
-        for key in entries:
-            if type(entries[key]) is str:
-                entries[key] = Str(entries[key])
-        return Obj(entries)
+        draft = blank(Obj)
+        draft.entries = value.fields.copy()
+        if value.may_hold_text:
+            entries = draft.entries
+            for key in entries:
+                if type(entries[key]) is str:
+                    entries[key] = Str(entries[key])
+        return draft
+    kind = type(value)
     if kind is str:
         return Str(value)
     if kind is Array:

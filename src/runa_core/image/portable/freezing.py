@@ -42,7 +42,7 @@ from runa_core.rune.vm.instances import Instance
 from runa_core.rune.vm.invocation import burn
 from runa_core.rune.vm.scalars import U64
 from runa_core.rune.vm.strings import Str
-from runa_core.rune.vm.types import type_name
+from runa_core.rune.vm.types import blank, type_name
 
 _AS_THEY_ARE = frozenset({int, bool, type(None), ActorRef})
 _BATCH = 256
@@ -50,6 +50,7 @@ _BATCH = 256
 _BYTES_PER_SLOT = 64
 _SHORT = 4096
 _FLAT_WEIGHTS = [NODE * (count + 1) for count in range(CHUNK + 1)]
+_FLAT_BYTES = [_BYTES_PER_SLOT * (count + 4) for count in range(CHUNK + 1)]
 _LARGE = 64 * NODE
 """A container of more weight is frozen only once, however many aliases it has."""
 _CYCLIC_OR_DEEP = f"{TOO_DEEP}, and may not contain itself"
@@ -75,10 +76,9 @@ class Freezer:
 
     def freeze(self, value: Any, root: str, old: Value = None) -> Value:
         """`root` is what an error calls the value. Gives `old` itself if nothing differs."""
-        kind = type(value)
-        if kind is Obj and (flat := self._flat(value.entries, old)) is not None:
+        if type(value) is Obj and (flat := self._flat(value.entries, old)) is not None:
             return flat
-        if kind in _AS_THEY_ARE:
+        if type(value) in _AS_THEY_ARE:
             return value  # type: ignore[no-any-return]
         self._large = {}
         try:
@@ -93,21 +93,27 @@ class Freezer:
         count = len(entries)
         if count > CHUNK:
             return None
-        fields = entries.copy()
-        text = "".join(fields)
-        for key, item in entries.items():
-            if type(item) not in _AS_THEY_ARE:
-                if type(item) is not Str or len(item.text) > _SHORT:
+        record = blank(SmallRecord)
+        record.fields = fields = entries.copy()
+        record.may_hold_text = False
+        size = 0
+        for key in fields:
+            if type(fields[key]) not in _AS_THEY_ARE:
+                item = fields[key]
+                if type(item) is not Str or not item.text.isascii():
                     return None
                 fields[key] = item.text
-                text += item.text
-        size = len(text)
-        if size > _SHORT or not text.isascii():
+                size += len(item.text)
+                record.may_hold_text = True
+            size += len(key) if key.isascii() else _SHORT
+        if size >= _SHORT:
             return None
         if type(old) is SmallRecord and fields == old.fields and _same_entries(fields, old):
             return old
-        self.allocated += size + (count + 4) * _BYTES_PER_SLOT
-        return SmallRecord(fields, _FLAT_WEIGHTS[count] + size, 1)
+        self.allocated += _FLAT_BYTES[count] + size
+        record.weight = _FLAT_WEIGHTS[count] + size
+        record.depth = 1
+        return record
 
     def _pace(self, nodes: int) -> None:
         self.allocated += nodes * _BYTES_PER_SLOT

@@ -90,10 +90,11 @@ class Record(Container, Mapping[str, "Value"]):
 
 
 class SmallRecord(Record):
-    __slots__ = ("fields",)
+    __slots__ = ("fields", "may_hold_text")
 
     def __init__(self, fields: dict[str, Value], weight: int, depth: int) -> None:
         self.fields = fields
+        self.may_hold_text = True
         self.weight = weight
         self.depth = depth
 

@@ -20,7 +20,7 @@ from runa_core.rune.analysis.model import (
 from runa_core.rune.analysis.natives import Native
 from runa_core.rune.codegen import templates
 from runa_core.rune.codegen.runtime import RUNTIME
-from runa_core.rune.vm.dispatch import MethodTable
+from runa_core.rune.vm.dispatch import FieldTable, MethodTable
 from runa_core.rune.vm.frames import LOCATIONS
 from runa_core.rune.vm.functions import Function
 from runa_core.rune.vm.instances import Form, Instance, define_shape
@@ -95,6 +95,7 @@ class Linker:
         self._count = 0
         self._values: dict[FunctionDef, Function] = {}
         self._tables: dict[tuple[str, int, RuneType | None], MethodTable] = {}
+        self._field_tables: dict[str, FieldTable] = {}
         self._methods: dict[str, list[FunctionDef]] = {}
         for function in analysis.functions:
             if function.takes_self:
@@ -139,6 +140,9 @@ class Linker:
             }
             self._tables[key] = MethodTable(self.library, *key, written, self._method_names)
         return self._tables[key]
+
+    def field_table(self, name: str) -> FieldTable:
+        return self._field_tables.setdefault(name, FieldTable(name))
 
     def _method_names(self, rune_type: RuneType) -> list[str]:
         return [

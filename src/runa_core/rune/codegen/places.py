@@ -48,7 +48,11 @@ class _Place:
     def read(self) -> Operand:
         e = self._e
         e.at(self._node)
-        code = e.code(f"get_{self._kind}(owner, key)", owner=self._owner.code, key=self._key.code)
+        if type(self._node) is n.Index:
+            code = e.code("get_index(owner, key)", owner=self._owner.code, key=self._key.code)
+        else:
+            table = e.linker.refer(e.linker.field_table(self._field))
+            code = e.code("table[type(owner)](owner)", table=table, owner=self._owner.code)
         for shortcut in reversed(self._shortcuts()):
             code = e.choice(shortcut.target, shortcut.guards, code)
         owner = self._owner.type

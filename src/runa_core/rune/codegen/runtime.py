@@ -25,7 +25,7 @@ _NAMES_BY_MODULE = (
     (ranges, "Range RangeFrom RangeFull RangeInclusive RangeTo RangeToInclusive"),
     (
         intrinsics,
-        "concatenate each each_unlocked fail_comparison get_field get_index matches_constant "
+        "concatenate each each_unlocked fail_comparison get_index matches_constant "
         "overflow_stack panic returns_early set_field set_index write",
     ),
     (

@@ -1,4 +1,4 @@
-"""Finding a method by the type of its receiver, and calling native functions as Rune's own."""
+"""Finding a method or a field by the type of its owner, and calling natives as Rune's own."""
 
 from __future__ import annotations
 
@@ -9,7 +9,7 @@ from runa_core.rune.vm.errors import RuneError
 from runa_core.rune.vm.functions import VARIADIC, Code, Function, wrong_arity
 from runa_core.rune.vm.library import Library, NativeFunction
 from runa_core.rune.vm.limits import NATIVE_CALL_DEPTH
-from runa_core.rune.vm.types import RuneType, Value, expected, type_of, type_of_class
+from runa_core.rune.vm.types import Boxed, RuneType, Value, expected, type_of, type_of_class
 
 Method: TypeAlias = Callable[..., Value]
 
@@ -69,6 +69,18 @@ class MethodTable(dict[type, Method]):
         hint = f"; did you mean `{close[0]}`?" if close else ""
         receiver = "()" if cls is type(None) else rune_type.name
         return RuneError(f"`{receiver}` has no method `{self._name}`{hint}")
+
+
+class FieldTable(dict[type, Callable[[Value], Value]]):
+    """What reads one field from each class of owner, filled in as they turn up."""
+
+    def __init__(self, name: str) -> None:
+        self._name = name
+
+    def __missing__(self, cls: type) -> Callable[[Value], Value]:
+        # `Boxed` itself only reports that there is none, which is right for a primitive too.
+        reader = self[cls] = (cls if issubclass(cls, Boxed) else Boxed).field_reader(self._name)
+        return reader
 
 
 def native_function(native: NativeFunction, generic: RuneType | None = None) -> Function:

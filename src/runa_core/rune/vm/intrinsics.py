@@ -16,11 +16,6 @@ from runa_core.rune.vm.types import Boxed, Value, type_name, type_of
 _CONTROL_FLOW = "std::ops::ControlFlow"
 
 
-def get_field(target: Value, name: str) -> Value:
-    # `Boxed`'s own protocols only report that there is none, which is right for a primitive too.
-    return (type(target) if isinstance(target, Boxed) else Boxed).get_field(target, name)
-
-
 def set_field(target: Value, name: str, value: Value) -> None:
     (type(target) if isinstance(target, Boxed) else Boxed).set_field(target, name, value)
 

@@ -16,8 +16,9 @@ from itertools import chain, islice
 from types import CellType, FrameType
 from typing import Any, Protocol, TypeAlias
 
-from greenlet import GreenletExit, getcurrent, greenlet
+from greenlet import getcurrent, greenlet
 
+from runa_core.rune.vm import workers
 from runa_core.rune.vm.errors import RuneError
 from runa_core.rune.vm.frames import Frame, rune_frames, walk_stack, walk_traceback
 from runa_core.rune.vm.limits import stack_overflow
@@ -28,7 +29,6 @@ FUEL: Any = CellType(0)
 UNLIMITED = 2**62
 
 _ALWAYS_TRAP = -(2**20)  # stays negative when a loop's exit refunds what it prepaid
-_MAX_IDLE_WORKERS = 64
 
 
 class Outcome(enum.Enum):
@@ -58,7 +58,7 @@ class Invocation:
 
     __slots__ = (
         "_arguments",
-        "_caller",
+        "_batch",
         "_function",
         "_limit",
         "_mark",
@@ -76,7 +76,7 @@ class Invocation:
         "strands",
         "tracing",
     )
-    _caller: greenlet
+    _batch: _Batch
     _limit: int
     _mark: int
 
@@ -109,32 +109,33 @@ class Invocation:
 
     def run(self, budget: int = UNLIMITED) -> Outcome:
         """Go on for up to `budget` fuel, which is at least 1. It may be called from a native."""
-        global _current
-        _take_turn()
-        outer, outer_fuel = _current, FUEL.cell_contents
-        try:
-            _current = self
-            self._caller = getcurrent()
-            self._limit = self.steps + budget
-            if self.outcome is None:
-                if self.tracing or self.stop_at < budget or budget > MAX_FUEL:
-                    self.refuel(0)
-                else:  # every message comes this way
-                    FUEL.cell_contents = self._mark = budget
-                idle = _pool.idle
-                self.outcome = (idle.pop() if idle else greenlet(_work)).switch(self)
-            elif self._thread is not None:
-                self.outcome = self._thread.switch()
-        finally:
-            _current, FUEL.cell_contents = outer, outer_fuel
-            _end_turn()
+        if self.outcome is None:
+            start_each(iter((self,)), budget)
+        elif self._thread is not None:
+            self._resume(self._thread, budget)
+        assert self.outcome
         return self.outcome
+
+    def rewind(self) -> None:
+        """Make one that has returned, with no suspension on the way, ready to start again."""
+        self.outcome = None
+        self.burned = self.steps = 0
+
+    def _resume(self, thread: greenlet, budget: int) -> None:
+        global _current
+        with _turn:
+            outer, outer_fuel = _current, FUEL.cell_contents
+            _current, self._batch.caller, self._limit = self, getcurrent(), self.steps + budget
+            try:
+                workers.resume(thread)
+            finally:
+                _current, FUEL.cell_contents = outer, outer_fuel
 
     def cancel(self) -> None:
         """Abandon the invocation and free its stack. It must not be running."""
         threads = [self._thread, *self.pollers, *(self.strands or ())]
         self._thread, self.pollers, self.strands = None, (), None
-        _kill(threads)
+        workers.kill(threads)
 
     def frames(self, limit: int | None = None) -> list[Frame]:
         """Innermost first: now, or at the moment of failure. Also works from an observer."""
@@ -158,7 +159,8 @@ class Invocation:
 
     def count_steps(self) -> int:
         """Bring `steps` up to date from inside a native function, and return it."""
-        self.steps = self._mark - int(FUEL.cell_contents)
+        fuel: int = FUEL.cell_contents
+        self.steps = self._mark - fuel
         return self.steps
 
     def suspend(self, outcome: Outcome = Outcome.STOPPED) -> None:
@@ -183,55 +185,64 @@ class Invocation:
         self._mark = charged + fuel
 
     def _leave(self, outcome: Outcome) -> None:
-        self._thread = getcurrent()
-        self._caller.switch(outcome)
+        self.outcome, self._thread = outcome, getcurrent()
+        workers.pause(self._batch.caller)
         self._thread = None
 
-    def _execute(self) -> Outcome:
-        try:
-            self.result = self._function(*self._arguments)
-        except Exception as error:
-            self.error = _as_rune_error(error)
-        self.steps = self._mark - FUEL.cell_contents
-        if self.strands:
-            self.cancel()
-        if self.error is None:
-            return _RETURNED
-        self.steps -= self._prepaid()
-        return Outcome.FAILED
 
-
-class _Pool(threading.local):
-    def __init__(self) -> None:
-        self.idle: list[greenlet] = []
-
-
-_pool = _Pool()
 _turn = threading.RLock()  # there is one fuel cell, so one thread runs Rune at a time
-_take_turn, _end_turn = _turn.acquire, _turn.release
 _RETURNED = Outcome.RETURNED  # looking a member up is slow before Python 3.12
 _current: Invocation | None = None
 
 
-def _work(invocation: Invocation) -> Outcome:
-    """The life of a pooled greenlet: starting one costs ten times as much as switching to one."""
-    idle, worker = _pool.idle, getcurrent()
-    while True:
-        outcome = invocation._execute()
-        caller = invocation._caller
-        del invocation
-        if len(idle) >= _MAX_IDLE_WORKERS:
-            worker.parent = caller
-            return outcome
-        idle.append(worker)
-        invocation = caller.switch(outcome)
+def start_each(invocations: Iterator[Invocation], budget: int) -> None:
+    """`run(budget)` new invocations. Each has its `outcome` when the next is asked for.
+
+    They share a greenlet until one is suspended and keeps it, so a short one costs no switch.
+    """
+    global _current
+    with _turn:
+        outer, outer_fuel = _current, FUEL.cell_contents
+        try:
+            while not workers.start(_Batch(invocations, budget)):
+                pass
+        finally:
+            _current, FUEL.cell_contents = outer, outer_fuel
 
 
-def _kill(threads: Sequence[greenlet | None]) -> None:
-    for thread in threads:
-        if thread:
-            thread.parent = getcurrent()
-            thread.throw(GreenletExit)
+class _Batch:
+    __slots__ = ("_budget", "_invocations", "caller")
+
+    def __init__(self, invocations: Iterator[Invocation], budget: int) -> None:
+        self._invocations = invocations
+        self._budget = budget
+        self.caller = getcurrent()
+
+    def run(self) -> None:
+        global _current
+        _current = None  # between two, `burn` must charge nobody
+        budget, is_small = self._budget, self._budget <= MAX_FUEL
+        for invocation in self._invocations:
+            _current, invocation._batch, invocation._limit = invocation, self, budget
+            if is_small and invocation.stop_at is UNLIMITED and not invocation.tracing:
+                FUEL.cell_contents = invocation._mark = budget
+            else:
+                invocation.refuel(0)
+            function, arguments = invocation._function, invocation._arguments
+            try:
+                invocation.result = function(*arguments) if arguments else function()
+                invocation.steps = invocation._mark - FUEL.cell_contents
+                outcome = _RETURNED
+            except Exception as error:
+                invocation.error = _as_rune_error(error)
+                invocation.steps = invocation.count_steps() - invocation._prepaid()
+                outcome = Outcome.FAILED
+            if invocation.strands:
+                invocation.cancel()
+            if invocation.outcome is not None:  # it was suspended, so another batch took the rest
+                invocation.outcome = outcome
+                return
+            invocation.outcome, _current = outcome, None
 
 
 def _as_rune_error(error: Exception) -> RuneError:

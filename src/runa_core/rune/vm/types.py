@@ -8,12 +8,15 @@ Python's `==`, `hash`, truth and `isinstance(value, int)` mean nothing in Rune: 
 from __future__ import annotations
 
 from collections.abc import Callable, Hashable, Iterable, Iterator
-from typing import Any, ClassVar, TypeAlias
+from typing import Any, ClassVar, Final, TypeAlias
 
 from runa_core.rune.vm.errors import RuneError
 
 Value: TypeAlias = Any
 Show: TypeAlias = Callable[[Value], str]
+
+blank: Final = object.__new__
+"""Makes an object whose slots the caller fills: on hot paths, `__init__` is a third of the cost."""
 
 
 class RuneType:
@@ -51,6 +54,12 @@ class Boxed:
     def get_field(self, name: str) -> Value:
         """`value.name`; a position is named by its digits."""
         raise RuneError(f"`{type_name(self)}` has no field `{name}`")
+
+    @classmethod
+    def field_reader(cls, name: str) -> Callable[[Any], Value]:
+        """`get_field` for one name. A class may have a quicker way."""
+        get_field = cls.get_field
+        return lambda value: get_field(value, name)
 
     def set_field(self, name: str, value: Value) -> None:
         raise RuneError(f"`{type_name(self)}` has no field `{name}` that can be set")

@@ -1,0 +1,75 @@
+"""A pool of greenlets, since starting one costs ten times as much as switching to one."""
+
+from __future__ import annotations
+
+import threading
+from collections.abc import Iterable
+from typing import Protocol
+
+from greenlet import GreenletExit, getcurrent, greenlet
+
+_MAX_IDLE_WORKERS = 64
+
+
+class Job(Protocol):
+    caller: greenlet
+    """Who waits for the job. Whoever resumes it after a `pause` takes that place."""
+
+    def run(self) -> None: ...
+
+
+class _Pool(threading.local):
+    def __init__(self) -> None:
+        self.idle: list[greenlet] = []
+        self.waiting: list[Job] = []
+        """Not passed as an argument, since a greenlet keeps those alive."""
+        self.root = getcurrent()
+        while self.root.parent is not None:
+            self.root = self.root.parent
+
+
+_pool = _Pool()
+
+
+def start(job: Job) -> bool:
+    """True if the job has ended, and false if it has paused."""
+    _pool.waiting.append(job)
+    return resume(_pool.idle.pop() if _pool.idle else greenlet(_work, _pool.root))
+
+
+def resume(thread: greenlet) -> bool:
+    report: bool | BaseException = thread.switch()
+    if isinstance(report, BaseException):
+        raise report
+    return report
+
+
+def pause(caller: greenlet) -> None:
+    caller.switch(False)
+
+
+def kill(threads: Iterable[greenlet | None]) -> None:
+    for thread in threads:
+        if thread:
+            thread.parent = getcurrent()
+            thread.throw(GreenletExit)
+
+
+def _work() -> bool | BaseException:
+    idle, waiting, worker = _pool.idle, _pool.waiting, getcurrent()
+    while True:
+        job = waiting.pop()
+        try:
+            job.run()
+        except GreenletExit:
+            raise
+        except BaseException as error:
+            worker.parent = job.caller
+            return error
+        caller = job.caller
+        del job
+        if len(idle) >= _MAX_IDLE_WORKERS:
+            worker.parent = caller
+            return True
+        idle.append(worker)
+        caller.switch(True)
