@@ -48,6 +48,9 @@ _KEYSTROKES = [
     ("one character in a comment", (0, 8, "s"), 2),
     ("an unclosed ( on line 3, where the reference stops", (2, 16, "("), 2),
     ("an unclosed { on line 3, where the reference stops", (2, 16, "{"), 2),
+    ("a } too many on line 3, where the reference stops", (2, 16, "}"), 2),
+    ("an unclosed { on line 1,003", (1_002, 16, "{"), 2),
+    ("an unclosed { on line 1,983", (1_982, 16, "{"), 2),
 ]
 
 

@@ -118,7 +118,7 @@ def _whole_function(parsed: Parsed, place: Place, start: int, end: int) -> n.Fn 
 
 
 def _before_on_line(source: SourceFile, offset: int) -> str:
-    return source.text[source.line_starts[source.line_of(offset)] : offset].removeprefix(BOM)
+    return source.text[source.line_start(source.line_of(offset)) : offset].removeprefix(BOM)
 
 
 @lru_cache(maxsize=1)  # the text around a function stays the same while one types in it

@@ -33,11 +33,7 @@ class Buffer(SourceFile):
 
     __slots__ = ()
 
-    @property
-    def line_starts(self) -> list[int]:
-        starts = super().line_starts
-        starts[0] = 0
-        return starts
+    _HIDES_BOM = False
 
 
 def name_of(path: Path | str) -> str:

@@ -3,7 +3,7 @@
 import re
 from collections import OrderedDict
 from collections.abc import Iterable, Iterator
-from functools import partial
+from functools import lru_cache, partial
 from typing import NamedTuple
 
 from runa_core.image import HostModule, actor_library
@@ -29,6 +29,12 @@ _MODULE_DECLARATION = re.compile(r"mod(?<=\bmod)\s+(\w+)")  # a literal start is
 def checking_library(host_modules: Iterable[HostModule] = ()) -> Library:
     """All that a script, an actor or a test may name."""
     return actor_library(host_modules).extended([IMAGE_MODULE])
+
+
+@lru_cache(maxsize=1)
+def _provided_by(library: Library) -> Provided:
+    types = {found.rune_type: found for found in library.types()}
+    return Provided(types[Context.rune_type], types[Rig.rune_type])
 
 
 class _Result(NamedTuple):
@@ -57,8 +63,7 @@ class Project:
 
     @property
     def provided(self) -> Provided:
-        types = {found.rune_type: found for found in self.library.types()}
-        return Provided(types[Context.rune_type], types[Rig.rune_type])
+        return _provided_by(self.library)
 
     def refresh(self) -> None:
         """Files may have changed since the last question."""

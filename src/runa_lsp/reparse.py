@@ -1,8 +1,9 @@
 """Parse only the items or statements that an edit changed.
 
-Parsing is most of the cost of a check. The changed stretch is parsed again together with one
-untouched neighbour on each side; if those come out as they were, so would the rest of the file. In
-any doubt the whole file is parsed, so the tree is always the one that a full parse gives.
+This serves a full analysis, of which parsing is most of the cost. The changed stretch is parsed
+again together with one untouched neighbour on each side; if those come out as they were, so would
+the rest of the file. In any doubt the whole file is parsed, so the tree is always the one that a
+full parse gives.
 """
 
 from bisect import bisect_left, bisect_right

@@ -3,6 +3,8 @@
 import json
 import subprocess
 
+import pytest
+
 from tests.support.editor import RUNA_LSP
 
 
@@ -11,7 +13,8 @@ def frame(body):
     return b"Content-Length: %d\r\n\r\n%s" % (len(data), data)
 
 
-def test_bad_messages_get_errors_and_the_server_goes_on():
+@pytest.mark.parametrize("is_piped", [True, False], ids=["pipe", "file"])
+def test_bad_messages_get_errors_and_the_server_goes_on(is_piped, tmp_path):
     document = {"textDocument": {"uri": "untitled:a"}}
     opened = {"uri": "untitled:a", "languageId": "rune", "version": 1, "text": "fn \ud800 f() {}"}
     far = {"line": 9, "character": 9}
@@ -28,7 +31,11 @@ def test_bad_messages_get_errors_and_the_server_goes_on():
         {"method": "textDocument/didChange", "params": edit},
         {"id": 4, "method": "textDocument/documentSymbol", "params": document},
     ]
-    done = subprocess.run(RUNA_LSP, input=b"".join(map(frame, messages)), capture_output=True)
+    stream = tmp_path / "input"
+    stream.write_bytes(b"".join(map(frame, messages)))
+    with stream.open("rb") as file:
+        given = {"input": file.read()} if is_piped else {"stdin": file}
+        done = subprocess.run(RUNA_LSP, capture_output=True, **given)
     bodies = [part.partition(b"\r\n\r\n")[2] for part in done.stdout.split(b"Content-Length")[1:]]
     answers = {message.get("id"): message for message in map(json.loads, bodies)}
     assert [answers[number]["error"]["code"] for number in (2, 3)] == [-32601, -32602]

@@ -1,5 +1,6 @@
 """However a text came about, its diagnostics and its tree are those of a check from nothing."""
 
+import os
 import random
 import re
 from unittest import mock
@@ -9,6 +10,7 @@ import pytest
 from runa_core.rune.source import SourceFile, Span
 from runa_core.rune.syntax import nodes as n
 from runa_core.rune.syntax import parse
+from runa_lsp import files
 from runa_lsp import project as project_module
 from runa_lsp.files import Buffer
 from runa_lsp.project import Project
@@ -169,7 +171,7 @@ def assert_features_as_if_new(project, texts, stem):
 
 def random_edit(chance, text, focus):
     near = chance.choice([r"", r"\b", r"[{}]", r"(?<=[;{])", r"(?<=[;{])", r"(?<=})"])
-    starts = [found.start() for found in re.finditer(near, text)]
+    starts = [found.start() for found in re.finditer(near, text)] or [0]
     start = chance.choice(sorted(starts, key=lambda start: abs(start - focus * len(text)))[:8])
     if chance.random() < 0.3:
         return Span(start, min(start + chance.choice([1, 1, 1, 4, 20]), len(text))), ""
@@ -217,6 +219,18 @@ def test_typing_in_functions_analyses_nothing_else(typed):
             with mock.patch.object(project_module, "analyze", side_effect=AssertionError):
                 project.diagnostics(name_of(stem))
             assert_as_if_new(project, texts)
+
+
+def test_a_new_root_is_noticed_in_a_folder_whose_listing_was_kept(tmp_path, monkeypatch):
+    monkeypatch.setattr(files, "_COARSEST_FILE_TIME", -1)
+    module, root = (files.name_of(tmp_path / name) for name in ("tools.rn", "main.rn"))
+    (tmp_path / "tools.rn").write_text("")
+    os.utime(tmp_path, (0, 0))
+    project = Project(LIBRARY)
+    assert project.roots(module) == [module]
+    (tmp_path / "main.rn").write_text("mod tools;")
+    project.refresh()
+    assert project.roots(module) == [root]
 
 
 def test_suggestions_run_out_at_the_same_error():

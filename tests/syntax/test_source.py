@@ -1,3 +1,5 @@
+import random
+
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
@@ -43,13 +45,17 @@ def test_offsets_survive_a_round_trip(text, encoding):
         assert source.offset(*source.position(offset, encoding), encoding) == offset
 
 
-@settings(derandomize=True, max_examples=300, deadline=None)
-@given(*[st.text("a\r\n\ufeff", max_size=4)] * 4)
-def test_an_edit_keeps_the_lines_right(before, removed, added, after):
-    span = Span(len(before), len(before + removed))
-    edited = SourceFile("a", before + removed + after).edited(span, added)
-    assert edited.text == before + added + after
-    assert edited.line_starts == SourceFile("a", edited.text).line_starts
+def test_edits_keep_the_lines_right():
+    chance, source = random.Random(0), SourceFile("a", "")
+    for _ in range(3000):
+        start = chance.randint(0, len(source.text))
+        end = min(start + chance.randrange(len(source.text) // 8 + 1), len(source.text))
+        added = "".join(chance.choices("a\r\n\ufeff", k=chance.randrange(4)))
+        fresh = SourceFile("a", source.text[:start] + added + source.text[end:])
+        source = source.edited(Span(start, end), added)
+        assert (source.text, source.line_starts) == (fresh.text, fresh.line_starts)
+        offsets = range(len(fresh.text) + 1)
+        assert [*map(source.position, offsets)] == [*map(fresh.position, offsets)]
 
 
 def test_decoding_keeps_the_mark_and_the_line_endings():

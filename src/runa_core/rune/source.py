@@ -30,15 +30,44 @@ class Position(NamedTuple):
     column: int
 
 
+class _Lines:
+    """Where lines start. Those from `pivot` on are not moved by each edit, but owed a `shift`."""
+
+    __slots__ = ("pivot", "shift", "starts")
+
+    def __init__(self, starts: list[int], pivot: int = 0, shift: int = 0) -> None:
+        self.starts, self.pivot, self.shift = starts, pivot, shift
+
+    def start(self, line: int) -> int:
+        return self.starts[line] + self.shift * (line >= self.pivot)
+
+    def count_up_to(self, offset: int) -> int:
+        count = bisect_right(self.starts, offset, 0, self.pivot)
+        return (
+            count if count < self.pivot else bisect_right(self.starts, offset - self.shift, count)
+        )
+
+    def replaced(self, first: int, end: int, fresh: list[int], growth: int) -> "_Lines":
+        """With `fresh` for the lines from `first` up to `end`, and the rest moved by `growth`."""
+        starts, pivot, shift = self.starts.copy(), self.pivot, self.shift
+        if shift:
+            starts[pivot:first] = [start + shift for start in starts[pivot:first]]
+            starts[end:pivot] = [start - shift for start in starts[end:pivot]]
+        starts[first:end] = fresh
+        return _Lines(starts, first + len(fresh), shift + growth)
+
+
 class SourceFile:
     """An immutable, named text."""
 
-    __slots__ = ("_line_starts", "name", "text")
+    __slots__ = ("_lines", "name", "text")
+
+    _HIDES_BOM = True
 
     def __init__(self, name: str, text: str) -> None:
         self.name = name
         self.text = text
-        self._line_starts: list[int] | None = None
+        self._lines: _Lines | None = None
 
     def __repr__(self) -> str:
         return f"SourceFile({self.name!r})"
@@ -46,43 +75,47 @@ class SourceFile:
     def edited(self, span: Span, text: str) -> Self:
         """With `text` in place of `span`. Only the lines there are looked for again."""
         new = type(self)(self.name, self.text[: span.start] + text + self.text[span.end :])
-        # One more character on each side, since the edit may join or part a CR and an LF.
-        first, last = self.line_of(span.start - 1), self.line_of(span.end + 1)
-        if span.start > 0:  # or else a byte order mark may have come or gone
-            starts, growth = self.line_starts, len(new.text) - len(self.text)
-            breaks = _LINE_BREAK.finditer(new.text, starts[first], span.end + growth + 2)
-            new._line_starts = [
-                *starts[: first + 1],
-                *(found.end() for found in breaks if found.end() <= span.end + growth + 1),
-                *[start + growth for start in starts[last + 1 :]],
-            ]
+        if self._lines and span.start > len(BOM):
+            # One more character on each side, since the edit may join or part a CR and an LF.
+            first, end = map(self._lines.count_up_to, (span.start - 1, span.end + 1))
+            last = span.start + len(text) + 1
+            breaks = _LINE_BREAK.finditer(new.text, span.start - 1, last + 1)
+            fresh = [found.end() for found in breaks if found.end() <= last]
+            new._lines = self._lines.replaced(first, end, fresh, len(new.text) - len(self.text))
         return new
+
+    def _find_lines(self) -> _Lines:
+        first = int(self._HIDES_BOM and self.text.startswith(BOM))
+        self._lines = _Lines([first, *(found.end() for found in _LINE_BREAK.finditer(self.text))])
+        return self._lines
 
     @property
     def line_starts(self) -> list[int]:
-        if self._line_starts is None:
-            first = int(self.text.startswith(BOM))
-            self._line_starts = [first, *(m.end() for m in _LINE_BREAK.finditer(self.text))]
-        return self._line_starts
+        """Made anew on each use; `line_start` gives one."""
+        return [self.line_start(line) for line in range(self.line_count)]
 
     @property
     def line_count(self) -> int:
         """Includes the empty line that follows a final line break."""
-        return len(self.line_starts)
+        return len((self._lines or self._find_lines()).starts)
+
+    def line_start(self, line: int) -> int:
+        return (self._lines or self._find_lines()).start(line)
 
     def line_of(self, offset: int) -> int:
-        return max(bisect_right(self.line_starts, offset) - 1, 0)
+        return max((self._lines or self._find_lines()).count_up_to(offset) - 1, 0)
 
     def line_span(self, line: int) -> Span:
         """The line without its line break. A line past the last is empty, at the text's end."""
-        starts, text = self.line_starts, self.text
-        if line >= len(starts):
+        count, text = self.line_count, self.text
+        if line >= count:
             return Span(len(text), len(text))
         line = max(line, 0)
-        if line == len(starts) - 1:
-            return Span(starts[line], len(text))
-        following = starts[line + 1]
-        return Span(starts[line], following - (2 if text.endswith("\r\n", 0, following) else 1))
+        if line == count - 1:
+            return Span(self.line_start(line), len(text))
+        following = self.line_start(line + 1)
+        line_break = 2 if text.endswith("\r\n", 0, following) else 1
+        return Span(self.line_start(line), following - line_break)
 
     def line_text(self, line: int) -> str:
         start, end = self.line_span(line)
@@ -90,7 +123,7 @@ class SourceFile:
 
     def position(self, offset: int, encoding: Encoding = "utf-32") -> Position:
         line = self.line_of(offset)
-        start = self.line_starts[line]
+        start = self.line_start(line)
         offset = min(max(offset, start), len(self.text))
         if encoding == "utf-32" or self.text.isascii():
             return Position(line, offset - start)

@@ -13,7 +13,7 @@ def folding_ranges(view: View) -> list[types.FoldingRange]:
     comments = [
         span
         for span in view.comments
-        if not source.text[source.line_starts[source.line_of(span.start)] : span.start].strip()
+        if not source.text[source.line_start(source.line_of(span.start)) : span.start].strip()
     ]
     found = [
         *((lines, None) for lines in _brackets(view)),

@@ -44,7 +44,7 @@ def add_import(module: ModuleDef, path: str) -> list[Fix]:
         return []
     title, line_break = f"Add `use {path};`", _line_break(source)
     line = source.line_of(first.start)
-    indent = source.text[source.line_starts[line] : first.start]
+    indent = source.text[source.line_start(line) : first.start]
     if indent.strip():
         return [insert(title, first.start, f"use {path}; ")]
     if isinstance(first, n.Use):
@@ -56,7 +56,7 @@ def add_import(module: ModuleDef, path: str) -> list[Fix]:
         return [insert(title, last.end, f"{line_break}{indent}use {path};")]
     while line > 0 and source.line_text(line - 1).lstrip().startswith("///"):
         line -= 1
-    return [insert(title, source.line_starts[line], f"{indent}use {path};{line_break * 2}")]
+    return [insert(title, source.line_start(line), f"{indent}use {path};{line_break * 2}")]
 
 
 def _line_break(source: SourceFile) -> str:
