@@ -93,8 +93,9 @@ def read_excerpt(
         first, last = moved(outermost.start), moved(outermost.end)
         if elsewhere or margin.strip() or _before_on_line(source, first):
             return None
-        around = source.text[first:start], source.text[start + len(text.rstrip()) : last]
-        if outermost is not place.function and not _is_above_suspicion(_FUNCTION.join(around)):
+        body = start + function.body.start - function.start
+        around = source.text[first:body], source.text[start + len(text.rstrip()) : last]
+        if outermost is not place.function and not _is_above_suspicion("{}".join(around)):
             return None
     return Excerpt(parsed, function, errors)
 
@@ -111,10 +112,13 @@ def _whole_function(parsed: Parsed, place: Place, start: int, end: int) -> n.Fn 
     function, tokens = members[0], parsed.tokens
     if not isinstance(function, n.Fn) or function.body.start == function.end:
         return None
-    first = bisect_left(tokens.starts, start)
+    first, brace = (bisect_left(tokens.starts, at) for at in (start, function.body.start))
     following = bisect_right(tokens.ends, function.end, hi=len(tokens.ends) - 1)
-    is_whole = function.end <= end == tokens.starts[following]
-    return function if is_whole and are_paired(tokens.kinds[first:following]) else None
+    if not function.end <= end == tokens.starts[following]:
+        return None
+    # In getting past an error, the parser may pair braces otherwise than counting does.
+    head, inside = tokens.kinds[first:brace], tokens.kinds[brace + 1 : following - 1]
+    return function if are_paired(head) and are_paired(inside) else None
 
 
 def _before_on_line(source: SourceFile, offset: int) -> str:

@@ -233,6 +233,24 @@ def test_a_new_root_is_noticed_in_a_folder_whose_listing_was_kept(tmp_path, monk
     assert project.roots(module) == [root]
 
 
+@pytest.mark.parametrize(
+    ("before", "typed"),
+    [
+        ("fn odd(self)", "\n    }"),
+        ("fn last(self", "\n    , #{a"),
+        ("pub fn last(self) {", " {"),
+        ("Self::new(self.x)", "}"),
+    ],
+)
+def test_a_lone_brace_is_blamed_by_the_indentation_outside_the_function_too(before, typed):
+    texts = {"tools": TOOLS}
+    project = project_of(texts)
+    assert_as_if_new(project, texts)
+    start = TOOLS.index(before) + len(before)
+    texts["tools"] = edit(project, "tools", Span(start, start), typed)
+    assert_as_if_new(project, texts)
+
+
 def test_suggestions_run_out_at_the_same_error():
     texts = {"a": "pub fn f() { }\npub fn g(total) { " + "totl; " * 99 + "}"}
     project = project_of(texts)
