@@ -21,13 +21,15 @@ def compiled(text, optimize=True, name="test.rn", load_module=None):
     return compile_unit(SourceFile(name, text), std_library(), load_module, optimize)
 
 
-def started(unit):
-    """An invocation of the unit's entry; what it prints is in `host.text`."""
-    return Invocation(call_to_end, (unit.entry(),), Output())
+def started(unit, function=None):
+    """An invocation of a function, or else of the entry; what it prints is in `host.text`."""
+    return Invocation(
+        call_to_end, (unit.function(function) if function else unit.entry(),), Output()
+    )
 
 
-def finished(unit, budget=UNLIMITED):
-    invocation = started(unit)
+def finished(unit, budget=UNLIMITED, function=None):
+    invocation = started(unit, function)
     while invocation.run(budget) is Outcome.PREEMPTED:
         pass
     assert invocation.finished

@@ -69,6 +69,14 @@ FAILING = [
     ("fn f(a, b) { [1, 2].sort_by(f) } f(1, 2)", "stack overflow"),
     ("fn g() { for x in g() { yield x; } } g().next()", "stack overflow"),
     ("fn g() { yield g().next(); } g().next()", "stack overflow"),
+    *(
+        (
+            f"fn g(inner) {{ for x in {source} {{ yield x; }} }}"
+            "let v = g(0..); for _ in 0..50000 { v = g(v); v.next(); }",
+            "stack overflow",
+        )
+        for source in ("inner", "std::iter::empty().chain(inner)")
+    ),
     ("fn f() { [1].iter().map(|x| f()).collect::<Vec>() } f()", "stack overflow"),
     ("async fn f() { select { x = f() => x } } f().await", "stack overflow"),
     ("async fn f(a, b) { let g = f(a, b); g.await } f(1, 2).await", "stack overflow"),

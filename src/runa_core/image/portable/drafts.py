@@ -41,7 +41,7 @@ def thaw(value: Any) -> Any:
         draft = blank(Obj)
         draft.entries = value.fields.copy()
         if value.may_hold_text:
-            entries = draft.entries
+            entries: dict[str, Any] = draft.entries
             for key in entries:
                 if type(entries[key]) is str:
                     entries[key] = Str(entries[key])

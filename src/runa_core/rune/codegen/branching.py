@@ -11,6 +11,7 @@ from runa_core.rune.codegen import patterns, templates
 from runa_core.rune.codegen.emitter import Emitter, lowers, lowers_into
 from runa_core.rune.codegen.fuel import Point
 from runa_core.rune.codegen.jumps import return_value
+from runa_core.rune.codegen.methods import option_contents
 from runa_core.rune.codegen.operands import Destination, Operand
 from runa_core.rune.codegen.templates import constant
 from runa_core.rune.syntax import nodes as n
@@ -56,7 +57,16 @@ def fork(e: Emitter, test: ast.expr, then: Action, otherwise: Action = lambda: N
 def test_of(e: Emitter, condition: n.Expr) -> Test:
     if type(condition) is not n.LetExpr:
         return Test(e.condition(condition))
-    return Test(*patterns.match(e, condition.pattern, e.named(e.value(condition.value))))
+    return _subject(e, condition.value, [condition.pattern])(condition.pattern)
+
+
+def _subject(e: Emitter, node: n.Expr, wanted: list[n.Pattern]) -> Callable[[n.Pattern], Test]:
+    """Evaluate it, and give what tests it against one of the patterns."""
+    is_enough = all(patterns.is_about_contents(e, pattern) for pattern in wanted)
+    if is_enough and (contents := option_contents(e, node)):
+        return lambda pattern: Test(*patterns.match_contents(e, pattern, contents))
+    subject = e.named(e.value(node))
+    return lambda pattern: Test(*patterns.match(e, pattern, subject))
 
 
 def _guarded(e: Emitter, test: Test, guard: n.Expr) -> Test:
@@ -151,10 +161,10 @@ def header_end(node: n.Expr) -> int:
 
 @lowers_into(n.Match)
 def _match(e: Emitter, node: n.Match, destination: Destination) -> None:
-    subject = e.named(e.value(node.subject))
+    test_against = _subject(e, node.subject, [arm.pattern for arm in node.arms])
 
     def test(arm: n.MatchArm) -> Test:
-        matches = Test(*patterns.match(e, arm.pattern, subject))
+        matches = test_against(arm.pattern)
         return _guarded(e, matches, arm.guard) if arm.guard else matches
 
     def unmatched() -> None:

@@ -1,4 +1,4 @@
-"""Calls of functions and methods, `.await` and `yield`."""
+"""Calls of functions, `.await` and `yield`."""
 
 from __future__ import annotations
 
@@ -6,8 +6,8 @@ import ast
 
 from runa_core.rune.analysis.model import Body, FunctionDef
 from runa_core.rune.analysis.natives import Native
-from runa_core.rune.codegen import inlining, templates
-from runa_core.rune.codegen.construction import generic_of, instantiate
+from runa_core.rune.codegen import templates
+from runa_core.rune.codegen.construction import instantiate
 from runa_core.rune.codegen.emitter import Emitter, lowers
 from runa_core.rune.codegen.operands import UNIT, Operand
 from runa_core.rune.codegen.templates import constant
@@ -78,30 +78,6 @@ def _is_plain(entry: object, argument_count: int) -> bool:
     )
 
 
-@lowers(n.MethodCall)
-def _method_call(e: Emitter, node: n.MethodCall) -> Operand:
-    receiver, *arguments = e.operands([node.receiver, *node.args])
-    receiver = e.named(receiver)
-    table = e.linker.method_table(node.name.text, len(arguments), generic_of(e, node.generics))
-    recipe = inlining.recipe_for(e, node)
-    if recipe:
-        arguments = [e.named(argument) for argument in arguments]
-    if recipe is None or table.depth_step:
-        e.calls()
-    # In a chain over several lines, the place of a call is the line of its name.
-    source = e.info.source
-    is_chained = source.line_of(node.start) != source.line_of(node.name.start)
-    e.at(node, node.name.start if is_chained else None)
-    depth = f"depth + {table.depth_step}, " if table.depth_step else ""
-    general = e.code(
-        f"table[type(receiver)]({depth}receiver, *given)",
-        table=e.linker.refer(table),
-        receiver=receiver.code,
-        given=_codes(arguments),
-    )
-    return inlining.apply(e, recipe, receiver, arguments, general) if recipe else Operand(general)
-
-
 @lowers(n.Await)
 def _await(e: Emitter, node: n.Await) -> Operand:
     function = _written_callee(e, node.value)
@@ -121,5 +97,6 @@ def _yield(e: Emitter, node: n.Yield) -> Operand:
     received = e.temporary()
     e.calls()
     e.at(node)
-    e.emit("depth, received = yield value", received=received, value=value.code)
+    e.emit("received = yield value", received=received, value=value.code)
+    e.emit("if received is not None: depth, received = received", received=received)
     return Operand(received)

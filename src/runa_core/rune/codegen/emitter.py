@@ -20,6 +20,7 @@ from runa_core.rune.codegen.linker import Linker
 from runa_core.rune.codegen.operands import UNIT, Destination, Operand, Sink
 from runa_core.rune.codegen.templates import Hole
 from runa_core.rune.syntax import nodes as n
+from runa_core.rune.vm.scalars import U64
 from runa_core.rune.vm.sites import Binding, FunctionInfo, Location, Site, SiteKind
 
 if TYPE_CHECKING:
@@ -82,6 +83,14 @@ class Emitter:
         """Attribute the code that is built from now on to this node, or to a part of it."""
         span = (start or node.start, end or node.end)
         self._locate(Location(self.info, *span, self.scope, self._site))
+
+    def accesses(self, owner: ast.expr, index: ast.expr) -> None:
+        """The present location reaches into a container unchecked; see `vm.failures`."""
+        location = self.linker.locations[self.line]
+        assert location and isinstance(owner, ast.Name)
+        number = index.value if isinstance(index, ast.Constant) else 0
+        name = index.id if isinstance(index, ast.Name) else None
+        location.access = (owner.id, name or (number if isinstance(number, int) else 0))
 
     def _locate(self, location: Location) -> None:
         self.line = len(self.linker.locations)
@@ -147,7 +156,7 @@ class Emitter:
         self.emit("if fuel < floor: trap(site, depth)", floor=floor, site=linker.refer(site))
         check = self.statements[-1]
         assert isinstance(check, ast.If)
-        point.check = check
+        point.check, point.block = check, self.statements
 
     def follow(self, *parents: Point | None, site: Site | None = None) -> Point:
         self.point = Point([parent for parent in parents if parent], site)
@@ -224,6 +233,11 @@ class Emitter:
         """A new string or u64, whose box is made only if something needs it."""
         code = self.code("box(raw)", box=templates.name(box.__name__), raw=raw)
         return Operand(code, box, raw, settled)
+
+    def raw(self, operand: Operand) -> ast.expr:
+        """What is in the box of an operand that is known to be a string, a char or a u64."""
+        inside = "box.value" if operand.type is U64 else "box.text"
+        return operand.raw or self.code(inside, box=operand.code)
 
     def store(self, operand: Operand) -> Operand:
         result = self.temporary()

@@ -16,12 +16,24 @@ from runa_core.rune.vm.sites import Location, Site
 class Point:
     """A stretch of code that calls nothing and passes no safepoint, though it may start at one."""
 
-    __slots__ = ("check", "credit", "ends", "locations", "need", "parents", "refund", "site")
+    __slots__ = (
+        "block",
+        "check",
+        "credit",
+        "ends",
+        "locations",
+        "need",
+        "parents",
+        "refund",
+        "site",
+    )
 
     def __init__(self, parents: list[Point], site: Site | None = None) -> None:
         self.parents = parents
         self.site = site
         self.check: ast.If | None = None
+        self.block: list[ast.stmt] | None = None
+        """Where the check stands, unless it pays."""
         self.locations: list[Location] = []
         self.refund: list[ast.stmt] | None = None
         """The body of a branch that is seldom taken: it gives back what was paid for the other."""
@@ -45,6 +57,27 @@ def plan(points: list[Point], by_the_block: bool) -> None:
             point.credit = (point.credit or _charge(point, point.site)) - 1
         for location in point.locations:
             location.prepaid = point.credit
+    if by_the_block:
+        _fold_neighbours(points)
+
+
+def _fold_neighbours(points: list[Point]) -> None:
+    """A check that directly follows another, and pays nothing, can hold only if that one did."""
+    checks = {point.check: point for point in points if point.check}
+    blocks = {id(point.block): point.block for point in points if point.block}
+    for block in blocks.values():
+        kept: list[ast.stmt] = []
+        leader: Point | None = None
+        for statement in block:
+            point = checks.get(statement) if type(statement) is ast.If else None
+            if leader and point and point.block:
+                assert leader.check and point.site
+                leader.check.body.append(statement)
+                point.site.leader = leader.site
+            else:
+                kept.append(statement)
+                leader = point
+        block[:] = kept
 
 
 def _find_needs(points: list[Point]) -> None:
@@ -72,7 +105,7 @@ def _payment(amount: int) -> ast.stmt:
 
 def _charge(point: Point, site: Site) -> int:
     assert point.check
-    price = max(point.need, 1)
+    price, point.block = max(point.need, 1), None
     point.check.test = templates.expression(
         "(fuel := fuel - price) < floor",
         point.check.lineno,

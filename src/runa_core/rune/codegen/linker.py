@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import ast
 from collections.abc import Collection
-from functools import partial
+from functools import cached_property, partial
 from types import CodeType, FunctionType
 from typing import Any, TypeAlias
 
@@ -28,7 +28,7 @@ from runa_core.rune.vm.invocation import FUEL
 from runa_core.rune.vm.library import Library, NativeType, NativeVariant
 from runa_core.rune.vm.ranges import AnyRange
 from runa_core.rune.vm.sites import FunctionInfo, Location, Site
-from runa_core.rune.vm.types import RuneType
+from runa_core.rune.vm.types import RuneType, type_of_class
 
 Compiled: TypeAlias = FunctionDef | ConstDef
 
@@ -100,6 +100,19 @@ class Linker:
         for function in analysis.functions:
             if function.takes_self:
                 self._methods.setdefault(function.name, []).append(function)
+
+    @cached_property
+    def has_streams(self) -> bool:
+        return any(body.is_async and body.is_generator for body in self.analysis.bodies.values())
+
+    @cached_property
+    def _named_paths(self) -> set[str]:
+        paths = {found.path for found in self.analysis.targets.values() if type(found) is Native}
+        return paths | {path.rpartition("::")[0] for path in paths}
+
+    def names(self, cls: type) -> bool:
+        """Whether the program names a native type, or one of its functions."""
+        return type_of_class(cls).path in self._named_paths
 
     def fresh(self, prefix: str) -> ast.Name:
         self._count += 1

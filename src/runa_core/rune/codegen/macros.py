@@ -8,7 +8,7 @@ from collections.abc import Sequence
 from runa_core.rune.codegen.branching import fork
 from runa_core.rune.codegen.emitter import Emitter, lowers
 from runa_core.rune.codegen.operands import UNIT, Operand
-from runa_core.rune.codegen.operators import operate, raw
+from runa_core.rune.codegen.operators import operate
 from runa_core.rune.codegen.templates import constant
 from runa_core.rune.syntax import nodes as n
 from runa_core.rune.vm.bulk import FREE_BULK
@@ -28,9 +28,9 @@ def _template(e: Emitter, node: n.Template) -> Operand:
 
 def _display(e: Emitter, value: Operand) -> ast.expr:
     if value.type in (Str, Char):
-        return raw(e, value)
+        return e.raw(value)
     if value.type in (int, U64):
-        return e.code("str(value)", value=raw(e, value) if value.type is U64 else value.code)
+        return e.code("str(value)", value=e.raw(value) if value.type is U64 else value.code)
     return e.code("value.text if type(value) is Str else display(value)", value=value.code)
 
 

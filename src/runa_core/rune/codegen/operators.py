@@ -62,12 +62,6 @@ def operate(e: Emitter, operator: str, left: Operand, right: Operand) -> Operand
     return Operand(code, bool if compares else left.type)
 
 
-def raw(e: Emitter, operand: Operand) -> ast.expr:
-    """What is in the box of an operand that is known to be a string, a char or a u64."""
-    inside = "box.value" if operand.type is U64 else "box.text"
-    return operand.raw or e.code(inside, box=operand.code)
-
-
 def _unboxed(e: Emitter, left: Operand, right: Operand, kind: type) -> Unboxed | None:
     guards, values = [], []
     for operand in (left, right):
@@ -77,7 +71,7 @@ def _unboxed(e: Emitter, left: Operand, right: Operand, kind: type) -> Unboxed |
         elif operand.type is not kind and (operand.type, kind) != (U64, int):
             return None
         is_boxed = operand.type is U64 or kind in (Str, Char)
-        values.append(raw(e, operand) if is_boxed else operand.code)
+        values.append(e.raw(operand) if is_boxed else operand.code)
     return guards, values[0], values[1]
 
 
@@ -201,7 +195,7 @@ def _type_operator(e: Emitter, node: n.TypeOp) -> Operand:
     result_type = CAST_TYPES.get(rune_type)
     general = e.code("cast(a, wanted)", a=operand.code, wanted=e.linker.refer(rune_type))
     if e.linker.optimize and operand.type is U64 and result_type is int:
-        number = raw(e, operand)
+        number = e.raw(operand)
         return Operand(e.choice(number, [e.code(f"a <= {I64_MAX}", a=number)], general), int)
     if e.linker.optimize and operand.type is int and result_type is float:
         return Operand(e.code("float(a)", a=operand.code), float)

@@ -14,7 +14,7 @@ from runa_core.rune.codegen.templates import constant
 from runa_core.rune.syntax import nodes as n
 from runa_core.rune.vm.instances import slot_name
 from runa_core.rune.vm.ranges import AnyRange
-from runa_core.rune.vm.values import U64, Bytes, Char, Str
+from runa_core.rune.vm.values import U64, Bytes, Char, Nothing, Some, Str
 
 _CONTENTS = {
     U64: "subject.value",
@@ -33,6 +33,28 @@ def match(e: Emitter, pattern: n.Pattern, subject: Operand) -> tuple[ast.expr, C
     """The condition for a subject that is in a variable, and what binds the pattern's names."""
     matcher = _Matcher(e, pattern)
     matcher.visit(pattern, subject.code, subject.type)
+    return templates.all_of(matcher.tests, e.line), matcher.bind
+
+
+def is_about_contents(e: Emitter, pattern: n.Pattern) -> bool:
+    """Whether it can be matched with no option at hand, but only what that would hold."""
+    if type(pattern) is n.TuplePattern and pattern.path and len(pattern.items) == 1:
+        return e.linker.types.shape(e.resolution.targets[pattern.path]) is Some
+    if type(pattern) is n.PathPattern and not variable_of(e, pattern):
+        return e.linker.types.shape(e.resolution.targets[pattern.path]) is Nothing
+    return type(pattern) is n.WildcardPattern
+
+
+def match_contents(
+    e: Emitter, pattern: n.Pattern, contents: Operand
+) -> tuple[ast.expr, Callable[[], None]]:
+    """Like `match`, given the value in an option, or `ABSENT`."""
+    matcher = _Matcher(e, pattern)
+    if type(pattern) is n.TuplePattern:
+        matcher.tests.append(e.code("contents is not ABSENT", contents=contents.code))
+        matcher.visit(pattern.items[0], contents.code)
+    elif type(pattern) is n.PathPattern:
+        matcher.tests.append(e.code("contents is ABSENT", contents=contents.code))
     return templates.all_of(matcher.tests, e.line), matcher.bind
 
 

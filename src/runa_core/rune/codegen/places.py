@@ -9,10 +9,11 @@ from runa_core.rune.analysis.model import Variable
 from runa_core.rune.codegen import templates
 from runa_core.rune.codegen.emitter import Emitter, lowers
 from runa_core.rune.codegen.operands import UNIT, Operand
-from runa_core.rune.codegen.operators import operate, raw
+from runa_core.rune.codegen.operators import operate
 from runa_core.rune.codegen.templates import constant
 from runa_core.rune.syntax import nodes as n
 from runa_core.rune.vm.instances import slot_name
+from runa_core.rune.vm.limits import MAX_COLLECTION_LENGTH
 from runa_core.rune.vm.values import U64, Instance, Obj, Str, Tuple, Vec
 
 _MAX_INLINE_SHAPES = 2
@@ -90,9 +91,11 @@ class _Place:
         if type(self._node) is n.Index:
             found = [self._element(Vec, key), self._keyed_entry(key)]
         elif type(self._node) is n.TupleField:
-            found = [self._element(Tuple, Operand(constant(self._node.index), int)), *self._slots()]
+            key = Operand(constant(self._node.index), int)
+            found = [self._element(Tuple, key), *self._slots()]
         else:
             found = [*self._slots(), self._entry(key.code)]
+        e.accesses(self._owner.code, key.raw or key.code)
         return [shortcut for shortcut in found if shortcut]
 
     def _slots(self) -> list[_Shortcut]:
@@ -114,7 +117,7 @@ class _Place:
     def _keyed_entry(self, key: Operand) -> _Shortcut | None:
         e = self._e
         if key.type is Str:
-            return self._entry(raw(e, key))
+            return self._entry(e.raw(key))
         if key.type or not (entry := self._entry(e.code("key.text", key=key.code))):
             return None
         entry.guards.insert(0, e.code("type(key) is Str", key=key.code))
@@ -124,8 +127,8 @@ class _Place:
         e, holes = self._e, {"owner": self._owner.code, "key": key}
         if (guards := self._is(Obj)) is None:
             return None
-        guards.append(e.code("key in owner.entries", **holes))
-        return _Shortcut(guards, e.code("owner.entries[key]", **holes))
+        has_room = e.code(f"len(owner.entries) < {MAX_COLLECTION_LENGTH}", **holes)
+        return _Shortcut(guards, e.code("owner.entries[key]", **holes), (has_room,))
 
     def _element(self, kind: type, index: Operand) -> _Shortcut | None:
         e = self._e
@@ -133,13 +136,12 @@ class _Place:
             return None
         holes = {
             "owner": self._owner.code,
-            "at": raw(e, index) if index.type is U64 else index.code,
+            "at": e.raw(index) if index.type is U64 else index.code,
         }
         if index.type is None:
             guards.append(e.code("at.__class__ is int", at=index.code))
         if index.type is not U64 and (index.integer is None or index.integer < 0):
             guards.append(e.code("at >= 0", at=index.code))
-        guards.append(e.code("at < len(owner.items)", **holes))
         idle = (e.code("not owner.readers", owner=self._owner.code),) if kind is Vec else ()
         return _Shortcut(guards, e.code("owner.items[at]", **holes), idle)
 

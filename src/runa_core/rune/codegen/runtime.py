@@ -16,7 +16,7 @@ from runa_core.rune.vm import (
 )
 
 _NAMES_BY_MODULE = (
-    (comparison, "equal"),
+    (comparison, "equal hash_key"),
     (formatting, "debug display format_value"),
     (futures, "as_future select"),
     (instances, "EQUAL GREATER LESS"),
@@ -25,8 +25,8 @@ _NAMES_BY_MODULE = (
     (ranges, "Range RangeFrom RangeFull RangeInclusive RangeTo RangeToInclusive"),
     (
         intrinsics,
-        "concatenate each each_unlocked fail_comparison get_index matches_constant "
-        "overflow_stack panic returns_early set_field set_index write",
+        "concatenate contents_of each each_pair each_unlocked fail_comparison get_index "
+        "matches_constant overflow_stack panic returns_early set_field set_index write",
     ),
     (
         operators,
@@ -42,7 +42,7 @@ _NAMES_BY_MODULE = (
 
 RUNTIME: dict[str, Any] = {
     "__builtins__": {},
-    **{builtin.__name__: builtin for builtin in (bool, float, int, range, str, type)},
+    **{builtin.__name__: builtin for builtin in (bool, float, int, range, str, tuple, type)},
     "isinstance": isinstance,
     "len": len,
     **{name: getattr(module, name) for module, names in _NAMES_BY_MODULE for name in names.split()},

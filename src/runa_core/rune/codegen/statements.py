@@ -14,6 +14,10 @@ from runa_core.rune.codegen.operators import integer_operands
 from runa_core.rune.syntax import nodes as n
 from runa_core.rune.vm.limits import NATIVE_CALL_DEPTH
 
+_ASK_NEXT = (
+    f"if item is ABSENT and (item := source.next(depth + {NATIVE_CALL_DEPTH})) is ABSENT: break"
+)
+
 
 def sequence(
     e: Emitter, statements: Sequence[n.Stmt], tail: n.Expr | None, destination: Destination
@@ -99,15 +103,21 @@ def _leave_unless(e: Emitter, condition: n.Expr, destination: Destination) -> No
 
 @lowers_into(n.For)
 def _for(e: Emitter, node: n.For, destination: Destination) -> None:
-    items = _items(e, node.iterable, _may_be_abandoned(e, node.body))
+    halves = _halves(e, node.pattern)
+    way = "each_unlocked" if _may_be_abandoned(e, node.body) else "each_pair" if halves else "each"
+    items, source = _items(e, node.iterable, way)
     line = e.line
     variable = patterns.variable_of(e, node.pattern)
     item = e.local(variable) if variable else e.temporary()
     with breakable(e, node, Sink.DISCARD):
         with e.nested() as body, e.statement():
             e.point = None
+            if source and way == "each_unlocked":
+                e.emit(_ASK_NEXT, item=item, source=source)
             if variable:
                 e.declare(variable)
+            elif halves:
+                _take_apart(e, node.pattern, item, halves)
             else:
                 patterns.destructure(e, node.pattern, Operand(item))
             e.safepoint(node, "iteration", header_end(node))
@@ -117,20 +127,51 @@ def _for(e: Emitter, node: n.For, destination: Destination) -> None:
     e.deliver_unit(destination)
 
 
+def _halves(e: Emitter, pattern: n.Pattern) -> list[ast.Name] | None:
+    """Where the two parts go, if the pattern only names those of a pair."""
+    if not e.linker.optimize or type(pattern) is not n.TuplePattern:
+        return None
+    if pattern.path or pattern.has_rest or len(pattern.items) != 2:
+        return None
+    halves = []
+    for part in pattern.items:
+        variable = patterns.variable_of(e, part)
+        if variable is None and type(part) is not n.WildcardPattern:
+            return None
+        halves.append(e.local(variable) if variable else e.temporary())
+    return halves
+
+
+def _take_apart(e: Emitter, pattern: n.Pattern, item: ast.Name, halves: list[ast.Name]) -> None:
+    with e.nested() as general:
+        patterns.destructure(e, pattern, Operand(item))
+        scope = e.scope
+    holes = {"first": halves[0], "second": halves[1], "item": item}
+    bare = templates.statement("first, second = item", e.line, holes)
+    is_bare = e.code("type(item) is tuple", item=item)
+    e.statements.append(templates.branch(is_bare, [bare], general, e.line))
+    e.scope = scope
+
+
 def _may_be_abandoned(e: Emitter, code: n.Node) -> bool:
     """Whether a generator or a future can be left standing in this code for good."""
     can_pause = e.info.body.is_generator or e.info.body.is_async
     return can_pause and any(type(part) in (n.Yield, n.Await, n.Select) for part in n.walk(code))
 
 
-def _items(e: Emitter, iterable: n.Expr, unlocked: bool) -> ast.expr:
-    """A Python iterable. Getting an item from it may run Rune code."""
-    general = f"{'each_unlocked' if unlocked else 'each'}(depth + {NATIVE_CALL_DEPTH}, iterable)"
-    if not (type(iterable) is n.Range and iterable.low and iterable.high and e.linker.optimize):
-        value = e.operand(iterable)
+def _items(e: Emitter, iterable: n.Expr, way: str) -> tuple[ast.expr, ast.expr | None]:
+    """A Python iterable, and the value behind it if getting an item may run Rune code."""
+    general = f"{way}(depth + {NATIVE_CALL_DEPTH}, iterable)"
+    if type(iterable) is n.VecExpr and e.linker.optimize:  # nothing else can reach the vector
+        items = [item.code for item in e.operands(iterable.items)]
         e.calls()
         e.at(iterable)
-        return e.code(general, iterable=value.code)
+        return e.code("(*items,)", items=items), None
+    if not (type(iterable) is n.Range and iterable.low and iterable.high and e.linker.optimize):
+        value = e.store(e.value(iterable)) if way == "each_unlocked" else e.operand(iterable)
+        e.calls()
+        e.at(iterable)
+        return e.code(general, iterable=value.code), value.code
     low, high = e.operand(iterable.low), e.operand(iterable.high)
     e.calls()
     e.at(iterable)
@@ -139,7 +180,7 @@ def _items(e: Emitter, iterable: n.Expr, unlocked: bool) -> ast.expr:
     slow = e.code(general, iterable=boxed)
     integers = integer_operands(e, low, high)
     if integers is None or low.type not in (int, None):
-        return slow
+        return slow, None
     guards, start, stop = integers
     numbers = "range(start, stop + 1)" if iterable.inclusive else "range(start, stop)"
-    return e.choice(e.code(numbers, start=start, stop=stop), guards, slow)
+    return e.choice(e.code(numbers, start=start, stop=stop), guards, slow), None

@@ -29,7 +29,7 @@ class Collection(Boxed):
         return self.iterate().each(depth)
 
     def each_unlocked(self, depth: int) -> Iterable[Value]:
-        return self.iterate().each_unlocked(depth)
+        return Iter.each(self.iterate(), depth)
 
     def check_writable(self) -> None:
         if self.readers:

@@ -1,5 +1,6 @@
 """Generators, streams and futures."""
 
+from runa_core.rune.std.arguments import optional
 from runa_core.rune.std.iterators.base import Iter
 from runa_core.rune.std.iterators.sources import GeneratorIter
 from runa_core.rune.std.traits import PARTIAL_EQ, implement, implement_clone
@@ -8,11 +9,9 @@ from runa_core.rune.vm.generators import Resumable
 from runa_core.rune.vm.instances import Wrapper
 from runa_core.rune.vm.library import Module
 from runa_core.rune.vm.values import (
-    NOTHING,
     Future,
     Generator,
     RuneType,
-    Some,
     Stream,
     Tuple,
     Value,
@@ -57,10 +56,7 @@ implement_clone(_stream, lambda stream, nesting: stream.clone())
 @_generator.method
 def next_(depth: int, generator: Resumable) -> Value:
     """Runs to the next `yield` and gives its value, or `None` once the body has returned."""
-    if generator.completed:
-        return NOTHING
-    value = generator.resume(depth)
-    return NOTHING if generator.completed else Some(value)
+    return optional(generator.next(depth))
 
 
 @_generator.method

@@ -1,6 +1,6 @@
 """`std::collections::hash_map`."""
 
-from collections.abc import Hashable, Iterator
+from collections.abc import Hashable, Iterable, Iterator
 
 from runa_core.rune.std.arguments import as_pair, optional
 from runa_core.rune.std.collections import Table, define_collection, key_of
@@ -50,6 +50,13 @@ class HashMap(Table):
     def iterate(self) -> Iter:
         burn_bulk(len(self.entries))
         return _Entries(list(self.entries.items()), self._pair, self)
+
+    def each_pair(self, depth: int) -> Iterable[Value]:
+        burn_bulk(len(self.entries))
+        pairs = _Entries(list(self.entries.items()), locked=self).each(depth)
+        if not self.originals and str not in map(type, self.entries):
+            return pairs
+        return ((self.original(key), value) for key, value in pairs)
 
     def _pair(self, entry: tuple[Hashable, Value]) -> Tuple:
         return Tuple([self.original(entry[0]), entry[1]])

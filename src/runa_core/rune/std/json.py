@@ -14,6 +14,7 @@ from runa_core.rune.vm.limits import (
     check_collection_length,
     check_string_length,
 )
+from runa_core.rune.vm.types import blank
 from runa_core.rune.vm.values import (
     U64,
     Bytes,
@@ -36,6 +37,11 @@ MODULES = [_module]
 
 MAX_WRITTEN_PARTS = 2_000_000
 _CHARS_PER_FUEL = 8
+_SHORT = MAX_STRING_LENGTH // MAX_WRITTEN_PARTS
+"""The limit on parts bounds the text of strings and keys that are no longer than this."""
+_KEYS_REMEMBERED = 1_000
+_BOXED = frozenset({str, list, dict})
+"""Whatever else the parser makes is a Rune value already."""
 _DIGITS_AS_ZEROS = bytes.maketrans(b"123456789", b"000000000")
 
 
@@ -97,31 +103,39 @@ def _with_large_integers_boxed(plain: Any) -> Any:
 
 
 def _vector(items: list[Any]) -> Vec:
-    for first in items:
-        if type(first) in _BOXES:
-            return Vec([_BOXES[type(it)](it) if type(it) in _BOXES else it for it in items])
-    vector = _blank(Vec)
-    vector.items, vector.readers = items, 0
-    return vector
+    for position, item in enumerate(items):
+        if type(item) is dict:
+            items[position] = _object(item)
+        elif type(item) is str:
+            items[position] = string = blank(Str)
+            string.text = item
+        elif type(item) is list:
+            items[position] = _vector(item)
+    return Vec(items)
 
 
 def _object(entries: dict[str, Any]) -> Obj:
+    """Boxing is most of the work of reading, so the commonest parts cost no call."""
     for key, item in entries.items():
-        if (kind := type(item)) is str:
-            entries[key] = string = _blank(Str)
+        if type(item) not in _BOXED:
+            continue
+        if type(item) is str:
+            entries[key] = string = blank(Str)
             string.text = item
-        elif kind is list:
-            entries[key] = _vector(item)
-        elif kind is dict:
+        elif type(item) is dict:
             entries[key] = _object(item)
-    record = _blank(Obj)
+        else:
+            for part in item:
+                if type(part) in _BOXED:
+                    entries[key] = _vector(item)
+                    break
+            else:
+                entries[key] = vector = blank(Vec)
+                vector.items = item
+                vector.readers = 0
+    record = blank(Obj)
     record.entries = entries
     return record
-
-
-# Whatever else the parser makes is a Rune value already.
-_BOXES: dict[type, Any] = {str: Str, list: _vector, dict: _object}
-_blank = object.__new__  # making boxes is most of the work, and `__init__` is a third of that
 
 
 def _write(root: Value) -> bytes | _JsonError:
@@ -129,20 +143,27 @@ def _write(root: Value) -> bytes | _JsonError:
 
     # A small value whose parts are shared can have endless text, so they are counted as they come.
     parts = length = 0
+    short_keys: set[str] = set()
+    are_short = short_keys.issuperset
 
     def unbox(value: Value) -> object:
         nonlocal parts, length
-        kind = type(value)
-        if kind is Str:
+        plain: Any
+        if type(value) is Str:
             plain = value.text
+            if len(plain) <= _SHORT:
+                return plain
             length += len(plain)
-        elif kind is Vec:
+        elif type(value) is Vec:
             plain = value.items
             parts += len(plain)
-        elif kind is Obj or isinstance(value, Obj):
+        elif isinstance(value, Obj):
             plain = value.entries
             parts += len(plain)
-            length += len("".join(plain))
+            if not are_short(plain):
+                length += sum(map(len, plain))
+                if len(short_keys) < _KEYS_REMEMBERED:
+                    short_keys.update([key for key in plain if len(key) <= _SHORT])
         else:
             plain = _unbox_rare(value)
             parts += len(plain) if type(plain) is list else 1

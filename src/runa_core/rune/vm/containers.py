@@ -251,9 +251,12 @@ class Obj(Boxed):
         self.put(index.text, value)
 
     def each(self, depth: int) -> Iterable[Value]:
+        return (Tuple([key, value]) for key, value in self.each_pair(depth))
+
+    def each_pair(self, depth: int) -> Iterable[Value]:
         burn_bulk(self.length())
         entries = self.entries.copy()
-        return (Tuple([Str(key), value]) for key, value in entries.items())
+        return zip(map(Str, entries), entries.values(), strict=True)
 
     def equals(self, other: Value, nesting: int) -> bool:
         if not isinstance(other, Obj):

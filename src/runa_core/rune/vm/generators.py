@@ -5,23 +5,36 @@ from __future__ import annotations
 from collections.abc import Iterable, Iterator
 from itertools import chain, repeat
 from types import GeneratorType
-from typing import Self
+from typing import Self, TypeAlias
 
+from runa_core.rune.vm.containers import ABSENT
 from runa_core.rune.vm.errors import RuneError
 from runa_core.rune.vm.functions import Code
 from runa_core.rune.vm.limits import MAX_CALL_DEPTH, NATIVE_CALL_DEPTH, stack_overflow
 from runa_core.rune.vm.types import Boxed, RuneType, Value, type_name
 
+ASK_NEXT = repeat(ABSENT)
+"""Tells a loop to call `next` on its source for each item.
+
+A loop that yields goes on at another depth each time, which a source that runs code has to know.
+"""
+
+_Body: TypeAlias = "GeneratorType[Value, tuple[int, Value] | None, Value]"
+
 
 class Resumable(Boxed):
-    """The body opens with a `yield`, and each `yield` gets the new call depth and what was sent."""
+    """The body opens with a `yield`.
 
-    __slots__ = ("_arguments", "_body", "_code", "completed")
+    A `yield` gets the new call depth and what was sent; or `None`, for `()` at the same depth.
+    """
+
+    __slots__ = ("_arguments", "_body", "_code", "_depth", "completed")
 
     def __init__(self, code: Code, *arguments: Value) -> None:
         self._code = code
         self._arguments = arguments
-        self._body: GeneratorType[Value, tuple[int, Value], Value] | None = None
+        self._body: _Body | None = None
+        self._depth = -1
         self.completed = False
 
     def clone(self) -> Self:
@@ -37,13 +50,25 @@ class Resumable(Boxed):
         body = self._body
         if body is None or body.gi_running or self.completed or depth > MAX_CALL_DEPTH:
             body = self._ready(depth)
+        self._depth = depth
         try:
             return body.send((depth + NATIVE_CALL_DEPTH, sent))
         except StopIteration as stop:
             self.completed = True
             return stop.value
 
-    def _ready(self, depth: int) -> GeneratorType[Value, tuple[int, Value], Value]:
+    def next(self, depth: int) -> Value:
+        """What the body yields next, or `ABSENT`."""
+        body = self._body
+        if depth != self._depth or body is None or body.gi_running:
+            value = ABSENT if self.completed else self.resume(depth)
+            return ABSENT if self.completed else value
+        for value in body:
+            return value
+        self.completed = True
+        return ABSENT
+
+    def _ready(self, depth: int) -> _Body:
         if self.completed:
             raise RuneError("a generator that has completed cannot be resumed")
         if depth > MAX_CALL_DEPTH:
@@ -64,8 +89,14 @@ class Generator(Resumable):
         if self.completed:
             return ()
         # Built of C iterators, so that an item costs no Python call.
-        items = map(self._ready(depth).send, repeat((depth + NATIVE_CALL_DEPTH, None)))
-        return chain(items, self._completion())
+        return chain(self._first(depth), self._ready(depth), self._completion())
+
+    def each_unlocked(self, depth: int) -> Iterable[Value]:
+        return ASK_NEXT
+
+    def _first(self, depth: int) -> Iterator[Value]:
+        if (value := self.next(depth)) is not ABSENT:
+            yield value
 
     def _completion(self) -> Iterator[Value]:
         self.completed = True

@@ -8,7 +8,7 @@ from runa_core.rune.vm.comparison import equal
 from runa_core.rune.vm.containers import ABSENT, Obj, Tuple, Vec
 from runa_core.rune.vm.errors import Panic, RuneError
 from runa_core.rune.vm.formatting import debug
-from runa_core.rune.vm.instances import OPTION, RESULT, Instance
+from runa_core.rune.vm.instances import OPTION, RESULT, Instance, Some
 from runa_core.rune.vm.invocation import current
 from runa_core.rune.vm.limits import check_string_length, stack_overflow
 from runa_core.rune.vm.types import Boxed, Value, type_name, type_of
@@ -29,11 +29,19 @@ def set_index(target: Value, index: Value, value: Value) -> None:
 
 
 def each(depth: int, target: Value) -> Iterable[Value]:
-    return (type(target) if isinstance(target, Boxed) else Boxed).each(target, depth)
+    return target.each(depth) if isinstance(target, Boxed) else Boxed.each(target, depth)
 
 
 def each_unlocked(depth: int, target: Value) -> Iterable[Value]:
     return target.each_unlocked(depth) if isinstance(target, Boxed) else each(depth, target)
+
+
+def each_pair(depth: int, target: Value) -> Iterable[Value]:
+    return target.each_pair(depth) if isinstance(target, Boxed) else each(depth, target)
+
+
+def contents_of(option: Value) -> Value:
+    return option.value if type(option) is Some else ABSENT
 
 
 def returns_early(value: Value) -> bool:

@@ -20,10 +20,10 @@ from greenlet import getcurrent, greenlet
 
 from runa_core.rune.vm import workers
 from runa_core.rune.vm.errors import RuneError
+from runa_core.rune.vm.failures import as_rune_error
 from runa_core.rune.vm.frames import Frame, rune_frames, walk_stack, walk_traceback
-from runa_core.rune.vm.limits import stack_overflow
 from runa_core.rune.vm.sites import MAX_FUEL, Site
-from runa_core.rune.vm.types import Boxed, Value, type_name
+from runa_core.rune.vm.types import Value
 
 FUEL: Any = CellType(0)
 UNLIMITED = 2**62
@@ -234,7 +234,7 @@ class _Batch:
                 invocation.steps = invocation._mark - FUEL.cell_contents
                 outcome = _RETURNED
             except Exception as error:
-                invocation.error = _as_rune_error(error)
+                invocation.error = as_rune_error(error)
                 invocation.steps = invocation.count_steps() - invocation._prepaid()
                 outcome = Outcome.FAILED
             if invocation.strands:
@@ -243,26 +243,6 @@ class _Batch:
                 invocation.outcome = outcome
                 return
             invocation.outcome, _current = outcome, None
-
-
-def _as_rune_error(error: Exception) -> RuneError:
-    if isinstance(error, RuneError):
-        return error
-    if isinstance(error, AttributeError) and _was_dropped(error):
-        translated = RuneError(f"this `{type_name(error.obj)}` was dropped, and cannot be used")
-    elif isinstance(error, RecursionError):
-        translated = stack_overflow()
-    elif isinstance(error, MemoryError):
-        translated = RuneError("out of memory")
-    else:
-        translated = RuneError(f"internal error in Runa: {type(error).__name__}: {error}")
-    translated.__cause__ = error
-    return translated.with_traceback(error.__traceback__)
-
-
-def _was_dropped(error: AttributeError) -> bool:
-    """An empty slot is how `Boxed.invalidate` marks a value, at no cost to any other use."""
-    return isinstance(error.obj, Boxed) and hasattr(type(error.obj), error.name or "")
 
 
 def current() -> Invocation:

@@ -91,12 +91,16 @@ def _remainder(dividend: int, divisor: int) -> int:
 
 
 def divide(left: Value, right: Value) -> Value:
+    if type(left) is int and type(right) is int and left < 0 < right:
+        return -(-left // right)
     if type(left) is float and type(right) is float:
         return left / right if right else left * math.copysign(math.inf, right)
     return _on_integers("/", quotient, left, right)
 
 
 def remainder(left: Value, right: Value) -> Value:
+    if type(left) is int and type(right) is int and left < 0 < right:
+        return -(-left % right)
     if type(left) is float and type(right) is float:
         return math.fmod(left, right) if right and not math.isinf(left) else math.nan
     return _on_integers("%", _remainder, left, right)

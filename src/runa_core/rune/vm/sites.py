@@ -66,7 +66,7 @@ class Binding:
 class Location:
     """A span of source. A line number in generated code is an index into the unit's locations."""
 
-    __slots__ = ("end", "function", "prepaid", "scope", "site", "start")
+    __slots__ = ("access", "end", "function", "prepaid", "scope", "site", "start")
 
     def __init__(
         self, function: FunctionInfo, start: int, end: int, scope: Binding | None, site: Site | None
@@ -79,6 +79,8 @@ class Location:
         """The instruction that this belongs to."""
         self.prepaid = 0
         """Fuel already charged for instructions that follow this one."""
+        self.access: tuple[str, str | int] | None = None
+        """A container that is reached into unchecked, and the index: Python names, or a number."""
 
 
 class Site(Location):
@@ -89,13 +91,15 @@ class Site(Location):
     running see the change.
     """
 
-    __slots__ = ("_namespace", "armed", "index", "kind")
+    __slots__ = ("_namespace", "_raisers", "armed", "index", "kind", "leader")
 
     def __init__(self, index: int, kind: SiteKind, at: Location, namespace: dict[str, Any]) -> None:
         super().__init__(at.function, at.start, at.end, at.scope, self)
         self.index = index
         self.kind = kind
-        self.armed = 0
+        self.armed = self._raisers = 0
+        self.leader: Site | None = None
+        """One that stands directly before it, and in whose slow path its own check is."""
         self._namespace = namespace
         namespace[self.floor] = 0
 
@@ -111,9 +115,13 @@ class Site(Location):
     def arm(self) -> None:
         """Have each invocation that reaches this site call its observer. Calls are counted."""
         self.armed += 1
-        self._namespace[self.floor] = _ARMED_FLOOR
+        self._count_raisers(1)
 
     def disarm(self) -> None:
         self.armed -= 1
-        if not self.armed:
-            self._namespace[self.floor] = 0
+        self._count_raisers(-1)
+
+    def _count_raisers(self, change: int) -> None:
+        for site in (self, self.leader) if self.leader else (self,):
+            site._raisers += change
+            self._namespace[site.floor] = _ARMED_FLOOR if site._raisers else 0

@@ -78,6 +78,10 @@ class Boxed:
         """Like `each`, for a loop that may be abandoned halfway and so must hold no lock."""
         return self.each(depth)
 
+    def each_pair(self, depth: int) -> Iterable[Value]:
+        """Like `each`, for a loop that takes pairs apart: one may come as a Python tuple."""
+        return self.each(depth)
+
     def equals(self, other: Value, nesting: int) -> bool:
         raise unsupported("==", self, other)
 

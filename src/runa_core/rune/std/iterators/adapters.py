@@ -257,6 +257,12 @@ class Enumerate(_Adapter):
             self._count = count + 1
             yield Tuple([U64(count), item])
 
+    def each_pair(self, depth: int) -> Iterable[Value]:
+        for item in self._source.each(depth + _STAGE):
+            count = self._count
+            self._count = count + 1
+            yield U64(count), item
+
 
 class Peekable(_Adapter):
     """`_peeked` holds the source's next answer, which may be `ABSENT`, once it has been asked."""

@@ -11,6 +11,7 @@ from collections.abc import Iterable
 from typing import TypeAlias
 
 from runa_core.rune.vm.errors import RuneError
+from runa_core.rune.vm.generators import ASK_NEXT
 from runa_core.rune.vm.values import ABSENT, Boxed, RuneType, Value, type_name
 
 ITERATOR = RuneType("std::iter::Iterator")
@@ -47,7 +48,7 @@ class Iter(Boxed):
             yield item
 
     def each_unlocked(self, depth: int) -> Iterable[Value]:
-        return Iter.each(self, depth)
+        return ASK_NEXT
 
     def each_back(self, depth: int) -> Iterable[Value]:
         while (item := self.next_back(depth)) is not ABSENT:

@@ -2,6 +2,7 @@
 
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from itertools import chain
 from operator import length_hint
 
 from runa_core.rune.std.arguments import items_of
@@ -95,11 +96,11 @@ class Indexed(Iter):
         return self._sequence[self._front : self._back]
 
     def each(self, depth: int) -> Iterable[Value]:
-        items = self._lend(False)
+        items = chain.from_iterable(self._lend(False))
         return items if self._convert is None else map(self._convert, items)
 
     def each_back(self, depth: int) -> Iterable[Value]:
-        items = self._lend(True)
+        items = chain.from_iterable(self._lend(True))
         return items if self._convert is None else map(self._convert, items)
 
     def _item(self, position: int) -> Value:
@@ -110,7 +111,7 @@ class Indexed(Iter):
         item = self._sequence[position]
         return item if self._convert is None else self._convert(item)
 
-    def _lend(self, backward: bool) -> Iterator[Value]:
+    def _lend(self, backward: bool) -> Iterator[Iterator[Value]]:
         locked, size = self._locked, _FIRST_WINDOW
         if locked is not None:
             if locked.length() != self._length:
@@ -132,7 +133,7 @@ class Indexed(Iter):
                     self._front = front + size
                     window = iter(self._sequence[front : front + size])
                 self._window, self._backward = window, backward
-                yield from window
+                yield window
                 if self._window is window:
                     self._window = _NO_WINDOW
                 if size >= _FIRST_WINDOW:
@@ -221,11 +222,7 @@ class GeneratorIter(Iter):
         self._generator = generator
 
     def next(self, depth: int) -> Value:
-        generator = self._generator
-        if generator.completed:
-            return ABSENT
-        item = generator.resume(depth)
-        return ABSENT if generator.completed else item
+        return self._generator.next(depth)
 
     def each(self, depth: int) -> Iterable[Value]:
         return self._generator.each(depth)
