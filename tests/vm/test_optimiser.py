@@ -28,7 +28,7 @@ def stops(unit, seed):
     while not invocation.finished:
         outcome = invocation.run(chance.choice([1, 2, 3, 10, 100]))
         frames = invocation.frames()
-        places = [(frame.name, frame.location.start, frame.location.end) for frame in frames]
+        places = [(f.name, f.depth, f.location.start, f.location.end) for f in frames]
         seen.append((outcome, invocation.steps, places, [variables(frame) for frame in frames]))
     return seen, invocation.host.text, invocation.error and invocation.error.message
 
@@ -49,6 +49,25 @@ def test_both_compilations_stop_alike(seed):
         "for i in 0..3 { match i { 0 => dbg!(1), n if n > 1 => { let a = n; dbg!(a) } } dbg!(i); }",
         "for a in [-3, i64::MIN, 4] { dbg!(a.abs(), a.min(0), a.max([].len()), a.cmp(4)); }",
         "let at = [1].len(); for n in [-1, 1, i64::MAX] { dbg!(n < at, at <= n, n + at); }",
+        *(
+            f"let v = [1, 2, 3, i64::MAX]; let k = 2; {use.replace('CHAIN', chain)} v.push(1);"
+            for chain in (
+                "v.iter().map(|n| n - k).filter(|n| n != 0).map(|n| { dbg!(n); n })",
+                "v.iter().skip(1).filter(|n| n > 2).filter(|n| n)",
+                "(0..200).iter().map(|n| { if n == 150 { v.push(n); } n })",
+                "v.iter().map(|n| v.push(n))",
+                "v.iter().map(|n| (n, k))",
+                "Some(1).map(|n| n + k).map(|n| n * k)",
+                "Ok(1).map(|n| n)",
+            )
+            for use in (
+                "for n in CHAIN { dbg!(n); }",
+                "for (a, b) in CHAIN { dbg!(a, b); break; }",
+                "dbg!(CHAIN.fold(k, |a, b| a ^ b));",
+                "dbg!(CHAIN.fold(k, 1));",
+                "dbg!(CHAIN.count(), CHAIN.collect::<Vec>(), CHAIN.sum::<i64>());",
+            )
+        ),
     ],
 )
 @pytest.mark.parametrize("seed", range(3))

@@ -5,7 +5,7 @@ from __future__ import annotations
 import ast
 from collections.abc import Iterator, Sequence
 
-from runa_core.rune.codegen import recipes, templates
+from runa_core.rune.codegen import fusion, recipes, templates
 from runa_core.rune.codegen.construction import generic_of
 from runa_core.rune.codegen.emitter import Emitter, lowers, lowers_into
 from runa_core.rune.codegen.operands import UNIT, Destination, Operand, Sink
@@ -63,6 +63,12 @@ class _Call:
             fast = templates.statement(case.result, e.line, holes)
             code = templates.branch(templates.all_of(guards, e.line), [fast], [code], e.line)
         e.statements.append(code)
+
+    def drain(self, how: fusion.Drain, stages: list[str]) -> Operand:
+        e, chain = self._e, self._receiver.code
+        # Only an iterator has the method, so this refuses an option that was mapped.
+        e.emit("table[type(chain)]", table=e.linker.refer(self._table), chain=chain)
+        return fusion.drain(e, how, chain, stages, self._arguments)
 
     def _holes(self) -> dict[str, ast.expr]:
         holes = dict(zip("rab", [o.code for o in (self._receiver, *self._arguments)], strict=False))
@@ -125,6 +131,8 @@ def option_contents(e: Emitter, node: n.Expr) -> Operand | None:
 def _method_call(e: Emitter, node: n.MethodCall) -> Operand:
     if node.name.text in recipes.GIVE_UNIT and _emit_as_statement(e, node):
         return UNIT
+    if fused := _fused(e, node):
+        return fused
     recipe = _recipe(e, node, recipes.ON_CONTENTS)
     if recipe and (contents := option_contents(e, node.receiver)):
         call = _Call(e, node, True, Operand(contents.code, Some))
@@ -144,6 +152,15 @@ def _method_call(e: Emitter, node: n.MethodCall) -> Operand:
 def _method_call_into(e: Emitter, node: n.MethodCall, destination: Destination) -> None:
     if destination is not Sink.DISCARD or not _emit_as_statement(e, node):
         e.deliver(_method_call(e, node), destination)
+
+
+def _fused(e: Emitter, node: n.MethodCall) -> Operand | None:
+    name = node.name.text
+    how = fusion.DRAINS.get((name, len(node.args), generic_of(e, node.generics)))
+    if how is None or e.linker.methods_named(name):
+        return None
+    stages = fusion.stages_of(e, node.receiver)
+    return _Call(e, node, is_inlined=False).drain(how, stages) if stages else None
 
 
 def _emit_as_statement(e: Emitter, node: n.MethodCall) -> bool:

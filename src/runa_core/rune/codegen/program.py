@@ -10,7 +10,7 @@ from functools import cache
 from runa_core.rune.analysis.model import Analysis, ConstDef, ExpressionAnalysis, FunctionDef
 
 # These register how their syntax is lowered.
-from runa_core.rune.codegen import macros, methods, places  # noqa: F401
+from runa_core.rune.codegen import loops, macros, methods, places  # noqa: F401
 from runa_core.rune.codegen.calls import deferring_class
 from runa_core.rune.codegen.emitter import Emitter
 from runa_core.rune.codegen.functions import describe, write_function, write_starter

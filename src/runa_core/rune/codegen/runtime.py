@@ -2,6 +2,8 @@
 
 from typing import Any
 
+from runa_core.rune.std import arguments
+from runa_core.rune.std.iterators import adapters, collecting
 from runa_core.rune.vm import (
     comparison,
     formatting,
@@ -12,16 +14,21 @@ from runa_core.rune.vm import (
     operators,
     ownership,
     ranges,
+    scalars,
     values,
 )
 
 _NAMES_BY_MODULE = (
+    (adapters, "each_before last_callbacks"),
+    (arguments, "as_bool"),
+    (collecting, "check_total"),
     (comparison, "equal hash_key"),
     (formatting, "debug display format_value"),
     (futures, "as_future select"),
     (instances, "EQUAL GREATER LESS"),
     (invocation, "trap"),
     (ownership, "moved"),
+    (scalars, "as_i64"),
     (ranges, "Range RangeFrom RangeFull RangeInclusive RangeTo RangeToInclusive"),
     (
         intrinsics,

@@ -88,6 +88,10 @@ def forever(body: list[ast.stmt], line: int) -> ast.While:
     return ast.While(constant(True), body, [], lineno=line, col_offset=0)
 
 
+def loop(item: ast.Name, items: ast.expr, body: list[ast.stmt], line: int) -> ast.For:
+    return ast.For(stored(item), items, body, [], lineno=line, col_offset=0)
+
+
 def all_of(tests: list[ast.expr], line: int) -> ast.expr:
     if len(tests) < 2:
         return tests[0] if tests else constant(True)
@@ -100,6 +104,11 @@ def attribute(owner: ast.expr, slot: str, line: int, store: bool = False) -> ast
 
 def assign(target: ast.expr, value: ast.expr, line: int) -> ast.stmt:
     return ast.Assign([target], value, lineno=line, col_offset=0)
+
+
+def unpack(targets: list[ast.Name], value: ast.expr, line: int) -> ast.stmt:
+    parts: list[ast.expr] = [stored(target) for target in targets]
+    return assign(ast.Tuple(parts, _STORE, lineno=line, col_offset=0), value, line)
 
 
 def function(

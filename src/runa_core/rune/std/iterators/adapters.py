@@ -15,12 +15,13 @@ from runa_core.rune.std.iterators.sources import Indexed, into_iter
 from runa_core.rune.vm.errors import RuneError
 from runa_core.rune.vm.functions import Code
 from runa_core.rune.vm.instances import OPTION
+from runa_core.rune.vm.intrinsics import each
 from runa_core.rune.vm.limits import I64_MAX, MAX_CALL_DEPTH, stack_overflow
 from runa_core.rune.vm.values import ABSENT, U64, Nothing, Some, Tuple, Value
 
 MAX_ITERATOR_STAGES = 1_000
 # What each stage adds to the call depth, since the stages of a chain nest on the C stack.
-_STAGE = 4
+STAGE_DEPTH = 4
 
 
 def advance(iterator: Iter, depth: int, count: int) -> None:
@@ -65,18 +66,32 @@ class Map(_Calling):
     rune_type = iterator_type("std::iter::Map", DOUBLE_ENDED, EXACT_SIZE)
 
     def next(self, depth: int) -> Value:
-        item = self._source.next(depth + _STAGE)
+        item = self._source.next(depth + STAGE_DEPTH)
         return item if item is ABSENT else self._code(depth, item)
 
     def next_back(self, depth: int) -> Value:
-        item = self._source.next_back(depth + _STAGE)
+        item = self._source.next_back(depth + STAGE_DEPTH)
         return item if item is ABSENT else self._code(depth, item)
 
     def each(self, depth: int) -> Iterable[Value]:
-        return map(self._code, repeat(depth), self._source.each(depth + _STAGE))
+        return map(self._code, repeat(depth), self._source.each(depth + STAGE_DEPTH))
 
     def each_back(self, depth: int) -> Iterable[Value]:
-        return map(self._code, repeat(depth), self._source.each_back(depth + _STAGE))
+        return map(self._code, repeat(depth), self._source.each_back(depth + STAGE_DEPTH))
+
+
+def last_callbacks(chain: Value, count: int) -> list[Code]:
+    """For a loop that calls the last stages itself. The last comes first."""
+    if not isinstance(chain, _Calling):  # an option or a result, which `map` has already changed
+        return [lambda depth, item: item] * count
+    return [chain._code, *last_callbacks(chain._source, count - 1)] if count else []
+
+
+def each_before(depth: int, chain: Value, count: int) -> Iterable[Value]:
+    """The items that enter those stages."""
+    if count and isinstance(chain, _Calling):
+        return each_before(depth + STAGE_DEPTH, chain._source, count - 1)
+    return each(depth, chain)
 
 
 class _Selecting(_Calling):
@@ -88,16 +103,16 @@ class _Selecting(_Calling):
         raise NotImplementedError
 
     def next(self, depth: int) -> Value:
-        return next(self._select(depth, Iter.each(self._source, depth + _STAGE)), ABSENT)
+        return next(self._select(depth, Iter.each(self._source, depth + STAGE_DEPTH)), ABSENT)
 
     def next_back(self, depth: int) -> Value:
-        return next(self._select(depth, Iter.each_back(self._source, depth + _STAGE)), ABSENT)
+        return next(self._select(depth, Iter.each_back(self._source, depth + STAGE_DEPTH)), ABSENT)
 
     def each(self, depth: int) -> Iterable[Value]:
-        return self._select(depth, self._source.each(depth + _STAGE))
+        return self._select(depth, self._source.each(depth + STAGE_DEPTH))
 
     def each_back(self, depth: int) -> Iterable[Value]:
-        return self._select(depth, self._source.each_back(depth + _STAGE))
+        return self._select(depth, self._source.each_back(depth + STAGE_DEPTH))
 
     def size_hint(self) -> SizeHint:
         return 0, self._source.size_hint()[1]
@@ -110,7 +125,7 @@ class Filter(_Selecting):
     rune_type = iterator_type("std::iter::Filter", DOUBLE_ENDED)
 
     def next(self, depth: int) -> Value:
-        while (item := self._source.next(depth + _STAGE)) is not ABSENT:
+        while (item := self._source.next(depth + STAGE_DEPTH)) is not ABSENT:
             keep = self._code(depth, item)
             if keep is True or (keep is not False and as_bool(keep)):
                 break
@@ -196,7 +211,7 @@ def _deeper(depth: int) -> int:
     """The inner iterators are not counted among the stages, so the depth must bound them."""
     if depth > MAX_CALL_DEPTH:
         raise stack_overflow()
-    return depth + _STAGE
+    return depth + STAGE_DEPTH
 
 
 def _sum_of_hints(hints: list[SizeHint]) -> SizeHint:
@@ -214,16 +229,16 @@ class Chain(_Adapter):
         self._second = second
 
     def next(self, depth: int) -> Value:
-        item = self._source.next(depth + _STAGE)
-        return self._second.next(depth + _STAGE) if item is ABSENT else item
+        item = self._source.next(depth + STAGE_DEPTH)
+        return self._second.next(depth + STAGE_DEPTH) if item is ABSENT else item
 
     def next_back(self, depth: int) -> Value:
-        item = self._second.next_back(depth + _STAGE)
-        return self._source.next_back(depth + _STAGE) if item is ABSENT else item
+        item = self._second.next_back(depth + STAGE_DEPTH)
+        return self._source.next_back(depth + STAGE_DEPTH) if item is ABSENT else item
 
     def each(self, depth: int) -> Iterable[Value]:
-        yield from self._source.each(depth + _STAGE)
-        yield from self._second.each(depth + _STAGE)
+        yield from self._source.each(depth + STAGE_DEPTH)
+        yield from self._second.each(depth + STAGE_DEPTH)
 
     def size_hint(self) -> SizeHint:
         return _sum_of_hints([self._source.size_hint(), self._second.size_hint()])
@@ -241,24 +256,24 @@ class Enumerate(_Adapter):
         self._count = 0
 
     def next(self, depth: int) -> Value:
-        item = self._source.next(depth + _STAGE)
+        item = self._source.next(depth + STAGE_DEPTH)
         if item is ABSENT:
             return item
         self._count += 1
         return Tuple([U64(self._count - 1), item])
 
     def next_back(self, depth: int) -> Value:
-        item = self._source.next_back(depth + _STAGE)
+        item = self._source.next_back(depth + STAGE_DEPTH)
         return item if item is ABSENT else Tuple([U64(self._count + self.length()), item])
 
     def each(self, depth: int) -> Iterable[Value]:
-        for item in self._source.each(depth + _STAGE):
+        for item in self._source.each(depth + STAGE_DEPTH):
             count = self._count
             self._count = count + 1
             yield Tuple([U64(count), item])
 
     def each_pair(self, depth: int) -> Iterable[Value]:
-        for item in self._source.each(depth + _STAGE):
+        for item in self._source.each(depth + STAGE_DEPTH):
             count = self._count
             self._count = count + 1
             yield U64(count), item
@@ -276,14 +291,14 @@ class Peekable(_Adapter):
 
     def peek(self, depth: int) -> Value:
         if not self._peeked:
-            self._peeked.append(self._source.next(depth + _STAGE))
+            self._peeked.append(self._source.next(depth + STAGE_DEPTH))
         return self._peeked[0]
 
     def next(self, depth: int) -> Value:
-        return self._peeked.pop() if self._peeked else self._source.next(depth + _STAGE)
+        return self._peeked.pop() if self._peeked else self._source.next(depth + STAGE_DEPTH)
 
     def next_back(self, depth: int) -> Value:
-        item = self._source.next_back(depth + _STAGE)
+        item = self._source.next_back(depth + STAGE_DEPTH)
         return self._peeked.pop() if item is ABSENT and self._peeked else item
 
     def size_hint(self) -> SizeHint:
@@ -310,19 +325,19 @@ class Skip(_Counted):
 
     def next(self, depth: int) -> Value:
         self._skip(depth)
-        return self._source.next(depth + _STAGE)
+        return self._source.next(depth + STAGE_DEPTH)
 
     def next_back(self, depth: int) -> Value:
-        return self._source.next_back(depth + _STAGE) if self.length() else ABSENT
+        return self._source.next_back(depth + STAGE_DEPTH) if self.length() else ABSENT
 
     def each(self, depth: int) -> Iterable[Value]:
         self._skip(depth)
-        yield from self._source.each(depth + _STAGE)
+        yield from self._source.each(depth + STAGE_DEPTH)
 
     def _skip(self, depth: int) -> None:
         if count := self._count:
             self._count = 0
-            advance(self._source, depth + _STAGE, count)
+            advance(self._source, depth + STAGE_DEPTH, count)
 
     def size_hint(self) -> SizeHint:
         lower, upper = self._source.size_hint()
@@ -340,18 +355,18 @@ class Take(_Counted):
         if not self._count:
             return ABSENT
         self._count -= 1
-        return self._source.next(depth + _STAGE)
+        return self._source.next(depth + STAGE_DEPTH)
 
     def next_back(self, depth: int) -> Value:
         if not self._count:
             return ABSENT
         beyond = max(self._source.length() - self._count, 0)
         self._count -= 1
-        return nth_back(self._source, depth + _STAGE, beyond)
+        return nth_back(self._source, depth + STAGE_DEPTH, beyond)
 
     def each(self, depth: int) -> Iterable[Value]:
         if self._count:
-            for item in self._source.each(depth + _STAGE):
+            for item in self._source.each(depth + STAGE_DEPTH):
                 self._count -= 1
                 yield item
                 if self._count <= 0:
@@ -370,13 +385,13 @@ class Rev(_Adapter):
     rune_type = iterator_type("std::iter::Rev", DOUBLE_ENDED, EXACT_SIZE)
 
     def next(self, depth: int) -> Value:
-        return self._source.next_back(depth + _STAGE)
+        return self._source.next_back(depth + STAGE_DEPTH)
 
     def next_back(self, depth: int) -> Value:
-        return self._source.next(depth + _STAGE)
+        return self._source.next(depth + STAGE_DEPTH)
 
     def each(self, depth: int) -> Iterable[Value]:
-        return self._source.each_back(depth + _STAGE)
+        return self._source.each_back(depth + STAGE_DEPTH)
 
     def each_back(self, depth: int) -> Iterable[Value]:
-        return self._source.each(depth + _STAGE)
+        return self._source.each(depth + STAGE_DEPTH)

@@ -75,11 +75,16 @@ def collect(depth: int, iterator: Iter, generic: RuneType | None) -> Value:
 _Operation = Callable[[Value, Value], Value]
 
 
+def check_total(total: int) -> None:
+    if not I64_MIN <= total <= I64_MAX:
+        raise RuneError("the result overflows an `i64`")
+
+
 def _combine_i64(items: Iterable[Value], operation: _Operation, total: int) -> int:
     for item in items:
         total = operation(total, item if type(item) is int else as_i64(item))
         if not I64_MIN <= total <= I64_MAX:
-            raise RuneError("the result overflows an `i64`")
+            check_total(total)
     return total
 
 
@@ -88,7 +93,7 @@ def _sum_i64(items: Iterable[Value]) -> int:
     for item in items:
         total += item if type(item) is int else as_i64(item)
         if not I64_MIN <= total <= I64_MAX:
-            raise RuneError("the result overflows an `i64`")
+            check_total(total)
     return total
 
 
