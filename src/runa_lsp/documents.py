@@ -3,12 +3,13 @@
 from collections.abc import Sequence
 from functools import lru_cache
 from pathlib import Path
+from typing import NamedTuple, Self
 from urllib.parse import quote, unquote
 
 from lsprotocol import types
 from pygls.uris import to_fs_path
 
-from runa_core.rune.source import Encoding, SourceFile, Span
+from runa_core.rune.source import Encoding, Position, SourceFile, Span
 from runa_core.rune.syntax import nodes as n
 from runa_lsp.files import Buffer, Files, is_on_disk, name_of
 
@@ -19,6 +20,21 @@ def name_for(uri: str) -> str:
     if path:
         return name_of(path)
     return unquote(uri) if uri.startswith("runa-") else uri
+
+
+class Change(NamedTuple):
+    edges: tuple[Position, Position] | None
+    """None for the whole text."""
+    text: str
+
+    @classmethod
+    def of(cls, event: types.TextDocumentContentChangeEvent) -> Self:
+        if not isinstance(event, types.TextDocumentContentChangePartial):
+            return cls(None, event.text)
+        start, end = (
+            Position(at.line, at.character) for at in (event.range.start, event.range.end)
+        )
+        return cls((start, end), event.text)
 
 
 class Document:
@@ -43,15 +59,14 @@ class Documents:
         self._files.buffers[document.name] = Buffer(document.name, item.text)
         return document
 
-    def change(
-        self, document: Document, changes: Sequence[types.TextDocumentContentChangeEvent]
-    ) -> None:
+    def change(self, document: Document, changes: Sequence[Change]) -> None:
         buffer = self._files.buffers[document.name]
-        for change in changes:
-            if isinstance(change, types.TextDocumentContentChangePartial):
-                buffer = buffer.edited(self.span(buffer, change.range), change.text)
+        for edges, text in changes:
+            if edges is None:
+                buffer = Buffer(document.name, text)
             else:
-                buffer = Buffer(document.name, change.text)
+                offsets = sorted([buffer.offset(*edge, self.encoding) for edge in edges])
+                buffer = buffer.edited(Span(*offsets), text)
         self._files.buffers[document.name] = buffer
 
     def remove(self, document: Document) -> None:

@@ -20,8 +20,8 @@ MAX_FILE_BYTES = 4 * MAX_SOURCE_LENGTH
 MAX_WALKED_FOLDERS = 10_000
 """How far a search for sources goes that nobody asked for by name."""
 
-_COARSEST_FILE_TIME = 2
-"""In seconds. A folder that changed more recently can change again and keep its times."""
+_FINE_TICK, _COARSE_TICK = 0.05, 2
+"""In seconds: on file systems whose times have fractions, and on the others."""
 _SKIPPED_FOLDERS = ("node_modules", "target", "__pycache__")
 _IMAGE_NAME = re.compile(r"(runa-image://[^/]*/source/)(.*)", re.DOTALL)
 _ACTOR_NAME = re.compile(r"runa-actor://[^/]*/([^/]+)/(.*)", re.DOTALL)
@@ -143,7 +143,9 @@ class Files:
         stamp = status.st_mtime_ns, status.st_ctime_ns, status.st_ino
         if (known := self._listed.get(folder)) and known[0] == stamp:
             return known[1]
-        is_settled = time.time() - max(status.st_mtime, status.st_ctime) > _COARSEST_FILE_TIME
+        # A folder can change again within one tick of its file system's clock, and keep its times.
+        tick = _FINE_TICK if status.st_mtime_ns % 1_000_000_000 else _COARSE_TICK
+        is_settled = time.time() - max(status.st_mtime, status.st_ctime) > tick
         names = [folder + file for file in os.listdir(folder) if _is_source(file)]
         if is_settled:
             self._listed[folder] = stamp, names

@@ -3,64 +3,23 @@
 import asyncio
 import contextlib
 import sys
-import threading
 from collections.abc import Sequence
 from importlib.metadata import version
-from typing import Any
 
 from lsprotocol import types
-from pygls.exceptions import JsonRpcException
-from pygls.io_ import StdoutWriter, run_async
+from pygls.io_ import StdoutWriter
 from pygls.lsp.server import LanguageServer
-from pygls.protocol import LanguageServerProtocol, lsp_method
 
 from runa_core.image import HostModule
 from runa_lsp.diagnostics import Publisher
-from runa_lsp.documents import Documents, name_for
+from runa_lsp.documents import Change, Documents, name_for
 from runa_lsp.files import SUFFIX, folder_of, is_on_disk
 from runa_lsp.link import Link
 from runa_lsp.live import LiveImage
 from runa_lsp.project import Project, checking_library
+from runa_lsp.protocol import Protocol
 from runa_lsp.stdin import Input
 from runa_lsp.view import View
-
-
-class Protocol(LanguageServerProtocol):
-    """Hands the texts to `Documents` instead of pygls's workspace."""
-
-    _server: "Server"
-
-    def structure_message(self, data: dict[str, Any]) -> Any:
-        """pygls would leave a request that it cannot read without an answer."""
-        if "jsonrpc" in data and "method" in data:
-            data.setdefault("params", None)
-        try:
-            return super().structure_message(data)
-        except JsonRpcException as error:
-            if "id" in data and "method" in data:
-                self._send_response(data["id"], error=error.to_response_error())
-            raise
-
-    def handle_message(self, message: Any) -> None:
-        """A keystroke skips pygls's dispatch, which takes longer than applying it."""
-        if isinstance(message, types.DidChangeTextDocumentNotification) and not self._shutdown:
-            self._server.changed(message.params)
-        else:
-            super().handle_message(message)
-
-    @lsp_method(types.INITIALIZE)
-    def lsp_initialize(self, params: types.InitializeParams) -> Any:
-        result = yield from super().lsp_initialize(params)
-        self._server.agree(params, result.capabilities)
-        return result
-
-    @lsp_method(types.TEXT_DOCUMENT_DID_OPEN)
-    def lsp_text_document__did_open(self, params: types.DidOpenTextDocumentParams) -> None:
-        self._server.opened(params)
-
-    @lsp_method(types.TEXT_DOCUMENT_DID_CLOSE)
-    def lsp_text_document__did_close(self, params: types.DidCloseTextDocumentParams) -> None:
-        self._server.closed(params)
 
 
 class Server(LanguageServer):
@@ -77,12 +36,11 @@ class Server(LanguageServer):
 
     def serve_stdio(self) -> None:
         """As `start_io`, with a quicker reader."""
-        self._stop_event = stop = threading.Event()
         self.protocol.set_writer(StdoutWriter(sys.stdout.buffer))
-        reader = Input(sys.stdin.fileno())
+        assert isinstance(self.protocol, Protocol)
         try:
             with contextlib.suppress(BrokenPipeError, KeyboardInterrupt, SystemExit):
-                asyncio.run(run_async(stop, reader, self.protocol, None, self.report_server_error))
+                asyncio.run(Input(sys.stdin.fileno(), self.protocol.receive).run())
         finally:
             self.shutdown()  # type: ignore[no-untyped-call]
 
@@ -121,11 +79,11 @@ class Server(LanguageServer):
         self._stop_opening(name)
         self._opening[name] = asyncio.create_task(self._check_opened(name))
 
-    def changed(self, params: types.DidChangeTextDocumentParams) -> None:
-        document = self.documents.find(params.text_document.uri)
-        if document is not None and params.text_document.version >= document.version:
-            document.version = params.text_document.version
-            self.documents.change(document, params.content_changes)
+    def changed(self, uri: str, version: int, changes: Sequence[Change]) -> None:
+        document = self.documents.find(uri)
+        if document is not None and version >= document.version:
+            document.version = version
+            self.documents.change(document, changes)
             self.publisher.edited(document.name)
 
     def saved(self, params: types.DidSaveTextDocumentParams) -> None:
@@ -137,6 +95,10 @@ class Server(LanguageServer):
             self.documents.remove(document)
             self.project.forget(document.name)
             self.publisher.closed(document)
+
+    def is_ready(self, uri: str) -> bool:
+        name = name_for(uri)
+        return name in self.documents.open and name not in self._opening
 
     async def ready(self, uri: str) -> None:
         """Wait until a document that was just opened has met the image."""

@@ -222,7 +222,7 @@ def test_typing_in_functions_analyses_nothing_else(typed):
 
 
 def test_a_new_root_is_noticed_in_a_folder_whose_listing_was_kept(tmp_path, monkeypatch):
-    monkeypatch.setattr(files, "_COARSEST_FILE_TIME", -1)
+    monkeypatch.setattr(files, "_COARSE_TICK", -1)
     module, root = (files.name_of(tmp_path / name) for name in ("tools.rn", "main.rn"))
     (tmp_path / "tools.rn").write_text("")
     os.utime(tmp_path, (0, 0))

@@ -7,6 +7,7 @@ order mark, so it takes up no column.
 
 import codecs
 import re
+from array import array
 from bisect import bisect_right
 from typing import Literal, NamedTuple, Self
 
@@ -35,7 +36,8 @@ class _Lines:
 
     __slots__ = ("pivot", "shift", "starts")
 
-    def __init__(self, starts: list[int], pivot: int = 0, shift: int = 0) -> None:
+    def __init__(self, starts: "array[int]", pivot: int = 0, shift: int = 0) -> None:
+        """An array is copied whole, where a list would touch each of its numbers."""
         self.starts, self.pivot, self.shift = starts, pivot, shift
 
     def start(self, line: int) -> int:
@@ -49,11 +51,11 @@ class _Lines:
 
     def replaced(self, first: int, end: int, fresh: list[int], growth: int) -> "_Lines":
         """With `fresh` for the lines from `first` up to `end`, and the rest moved by `growth`."""
-        starts, pivot, shift = self.starts.copy(), self.pivot, self.shift
+        starts, pivot, shift = self.starts[:], self.pivot, self.shift
         if shift:
-            starts[pivot:first] = [start + shift for start in starts[pivot:first]]
-            starts[end:pivot] = [start - shift for start in starts[end:pivot]]
-        starts[first:end] = fresh
+            starts[pivot:first] = array("q", [start + shift for start in starts[pivot:first]])
+            starts[end:pivot] = array("q", [start - shift for start in starts[end:pivot]])
+        starts[first:end] = array("q", fresh)
         return _Lines(starts, first + len(fresh), shift + growth)
 
 
@@ -86,7 +88,8 @@ class SourceFile:
 
     def _find_lines(self) -> _Lines:
         first = int(self._HIDES_BOM and self.text.startswith(BOM))
-        self._lines = _Lines([first, *(found.end() for found in _LINE_BREAK.finditer(self.text))])
+        ends = [found.end() for found in _LINE_BREAK.finditer(self.text)]
+        self._lines = _Lines(array("q", [first, *ends]))
         return self._lines
 
     @property

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from functools import cached_property
 from typing import TYPE_CHECKING, Literal, TypeAlias
 
 from runa_core.rune.analysis.natives import Native, Natives
@@ -256,11 +257,12 @@ class Analysis(Resolution):
         tree = self.tree
         return tree.tail is not None or not all(isinstance(s, n.Item) for s in tree.statements)
 
-    @property
+    @cached_property
     def functions(self) -> list[FunctionDef]:
+        """Only for a finished analysis, like `tests`."""
         return [found for found in self.definitions if isinstance(found, FunctionDef)]
 
-    @property
+    @cached_property
     def tests(self) -> list[FunctionDef]:
         return [function for function in self.functions if function.is_test]
 

@@ -8,12 +8,13 @@ from collections.abc import Iterator
 from itertools import accumulate
 
 from runa_core.rune.syntax.errors import MAX_NESTING, ErrorCode, Report
-from runa_core.rune.syntax.lexer import MAY_START_AN_ITEM, Tokens
+from runa_core.rune.syntax.lexer import MAY_START_AN_ITEM, Tokens, rest_of_line
 
 UNCLOSED = "this `{` is never closed"
 UNOPENED = "this `}` closes nothing"
 
 _STEPS = {"{": 1, "}": -1}
+_LANDMARKS = MAY_START_AN_ITEM | {"{", "}", "EOF"}
 _CONTINUES_A_LINE = frozenset((".", "&&", "||", "+", "==", "!=", "?", "{"))
 
 
@@ -56,9 +57,10 @@ def _sections(tokens: Tokens) -> Iterator[tuple[range, int, int]]:
 
     A stretch ends before an item in the first column that no pair of braces encloses.
     """
+    marks = [(index, kind) for index, kind in enumerate(tokens.kinds) if kind in _LANDMARKS]
     opened: list[int] = []
     lone = set()
-    for index, kind in enumerate(tokens.kinds):
+    for index, kind in marks:
         if kind == "{":
             opened.append(index)
         elif kind == "}" and opened:
@@ -69,7 +71,7 @@ def _sections(tokens: Tokens) -> Iterator[tuple[range, int, int]]:
 
     first = depth = 0
     found: list[str] = []
-    for index, kind in enumerate(tokens.kinds):
+    for index, kind in marks:
         if index in lone:
             found.append(kind)
         elif kind in _STEPS:
@@ -89,9 +91,12 @@ def _guesses(
     opened: list[tuple[int, int, int]] = []  # each `{`, with `margin` and `indent` at the time
     margin = 0  # of this line
     indent = 0  # of the line that this one continues
+    kinds, starts, ends = tokens.kinds, tokens.starts, tokens.ends
+    line_end = -1  # no token that starts before this is the first on its line
     for index in section:
-        kind = tokens.kinds[index]
-        if tokens.starts_line(index):
+        kind = kinds[index]
+        if starts[index] >= line_end and tokens.starts_line(index):
+            line_end = rest_of_line(tokens.text, ends[index])
             margin = _margin(tokens, index)
             if kind not in _CONTINUES_A_LINE:
                 indent = margin

@@ -124,6 +124,11 @@ def tokenize(text: str, report: Report = lambda *_error: None) -> Tokens:
     return tokens
 
 
+def rest_of_line(text: str, offset: int) -> int:
+    """Where the line ends."""
+    return _end(_REST_OF_LINE, text, offset)
+
+
 def _end(pattern: re.Pattern[str], text: str, offset: int) -> int:
     match = pattern.match(text, offset)
     assert match, "these patterns match the empty text"
@@ -157,7 +162,7 @@ def _add_template(tokens: Tokens, kinds: _Kinds, start: int, report: Report) -> 
         stop = _end(_TEMPLATE_TEXT, text, offset)
         unterminated = stop == len(text)
         if unterminated:
-            stop = _end(_REST_OF_LINE, text, offset)
+            stop = rest_of_line(text, offset)
         if stop > offset:
             tokens.append("TEXT", offset, stop)
         if unterminated:
