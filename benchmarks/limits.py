@@ -80,6 +80,24 @@ def _functions(characters: int) -> str:
     return "".join(f"fn f{n:06}(a) {{ [a + 1, a * 2] }}\n" for n in range(characters // 32))
 
 
+def _numbered(template: str, count: int) -> str:
+    return "".join(template.replace("@", str(number)) for number in range(count))
+
+
+def _shape(template: str) -> Callable[[int], str]:
+    """Every second part between the bars is repeated, with a number for `@`."""
+    parts = template.split("¦")
+    return lambda count: "".join(_numbered(p, count) if at % 2 else p for at, p in enumerate(parts))
+
+
+SHAPES = {
+    "statements in a function": "pub fn f(a, b) { ¦a.x = b[a.y + @];¦ }",
+    "closures in a function": "fn f() { ¦let v@ = 1; let c@ = move || v@;¦ }",
+    "glob imports": "¦mod m@ { pub fn f@() {} } use m@::*;¦ fn main() { ¦f@();¦ }",
+    "fields of a struct": "struct S { ¦f@,¦ } fn f(a) { match a { ¦S { f@, .. } => f@,¦ } }",
+}
+
+
 def _tagged(count: int) -> str:
     return '{"type":"array","value":[' + ",".join(['{"type":"null"}'] * count) + "]}"
 
@@ -108,7 +126,8 @@ def _case(name: str, make: Callable, read: Callable, large: int, past: int | Non
 
 
 CASES = [
-    _case("source to compile", _functions, compiled, 32_000, 10 * MAX_SOURCE_LENGTH),
+    _case("source to compile", _functions, compiled, 200_000, 10 * MAX_SOURCE_LENGTH),
+    *(_case(name, _shape(template), compiled, 3_000) for name, template in SHAPES.items()),
     _case("source to format", lambda n: SourceFile("a", _functions(n)), format_source, 64_000),
     _case("a chain of operators", lambda n: "1" + "+1" * n, compiled, 5_000, 10 * MAX_TREE_DEPTH),
     Case(

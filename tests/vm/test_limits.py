@@ -30,6 +30,19 @@ WORKING = {
     ),
     "a closure in 40 loops": (f"let n = 0; {nested_loops(40, 'n += (|| i0 + 1)();')} n", 6),
     "a value from 40 loops": ("'out: " + "loop {" * 40 + "break 'out 7;" + "}" * 40, 7),
+    "100 closures in a function": (
+        "let n = 1; let all = [];"
+        + "all.push(|a| { n += a; n }); n += 1;" * 100
+        + "all.push(move || 7); all.push(|| { yield n; });"
+        + "all[0](1) + all[99](1) + all[99](1) + all[100]() + all[101]().next().unwrap()",
+        2 + 101 + 101 + 7 + 101,
+    ),
+    "a function too long to be optimised throughout": (
+        "struct P { x } let p = P { x: 0 }; let v = [1];"
+        + "p.x += v[0];" * 5000
+        + "for (i, n) in v.iter().enumerate() { p.x += v.get(i).unwrap() + n; } p.x",
+        5002,
+    ),
     "500 else ifs": (f"let n = 499; {ELSE_IFS}", 998),
     "500 arms": (f"match 499 {{ {ARMS} }}", 998),
     "500 guards": (f"match 499 {{ {GUARDS} }}", 998),

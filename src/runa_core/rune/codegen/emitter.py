@@ -28,6 +28,9 @@ if TYPE_CHECKING:
 
 _F = TypeVar("_F", bound=Callable[..., Any])
 
+_INLINED_LOCATIONS = 20_000
+"""In one function: some thousands of lines."""
+
 _AS_OPERAND: dict[type, Callable[[Emitter, Any], Operand]] = {}
 _INTO_DESTINATION: dict[type, Callable[[Emitter, Any, Destination], None]] = {}
 
@@ -68,6 +71,7 @@ class Emitter:
         self.point: Point | None = None
         self.reachable = True
         self.makes_calls = False
+        self.closures = 0
         self.assignments = 0
         """Counts assignments to variables, so that an operand can tell if one followed it."""
         self.shared: dict[str, None] = {}
@@ -76,6 +80,13 @@ class Emitter:
         self._variables: dict[Variable, ast.Name] = {}
         self._site: Site | None = None
         self._temporaries = 0
+        self._first_location = len(linker.locations)
+
+    @property
+    def inlines(self) -> bool:
+        """Whether to write out quick cases, which takes several times the memory to compile."""
+        written = len(self.linker.locations) - self._first_location
+        return self.linker.optimize and written < _INLINED_LOCATIONS
 
     # Writing code
 

@@ -69,7 +69,7 @@ def _fold_neighbours(points: list[Point]) -> None:
         kept: list[ast.stmt] = []
         leader: Point | None = None
         for statement in block:
-            point = checks.get(statement) if type(statement) is ast.If else None
+            point = checks.get(statement) if isinstance(statement, ast.If) else None
             if leader and point and point.block:
                 assert leader.check and point.site
                 leader.check.body.append(statement)

@@ -18,6 +18,9 @@ from runa_core.rune.vm.limits import MAX_CALL_DEPTH
 from runa_core.rune.vm.sites import FunctionInfo
 from runa_core.rune.vm.values import Function
 
+_NESTED_CLOSURES = 32
+"""For each function inside another, Python's compiler copies the set of the outer one's names."""
+
 
 def describe(body: Body, name: str, parent: FunctionInfo | None = None) -> FunctionInfo:
     return FunctionInfo(name, body.source, body.node.start, body.node.end, body, parent)
@@ -106,9 +109,15 @@ def _closure(e: Emitter, node: n.Closure) -> Operand:
     if kind := deferring_class(body):
         e.linker.define(function)
         function = write_starter(e.linker.fresh("c").id, function, kind)
-    function.args.defaults = captured
-    e.statements.append(function)
+    code: ast.expr = templates.name(function.name)
+    e.closures += 1
+    if e.closures <= _NESTED_CLOSURES:
+        function.args.defaults = captured
+        e.statements.append(function)
+    else:
+        e.linker.define(function)
+        code = e.code("with_captures(code, *captured)", code=code, captured=captured)
     names = tuple(variable.name for variable in body.captures)
     about = [len(node.params), f"{e.info.name}::{{closure}}", names]
-    arguments: list[ast.expr] = [templates.name(function.name), *map(constant, about)]
+    arguments: list[ast.expr] = [code, *map(constant, about)]
     return Operand(e.code("Function(*arguments)", arguments=arguments), Function)

@@ -61,7 +61,7 @@ def stages_of(e: Emitter, chain: n.Expr) -> list[str]:
     """Those that can be fused, last first."""
     stages: list[str] = []
     while (
-        e.linker.optimize
+        e.inlines
         and type(chain) is n.MethodCall
         and chain.name.text in _STAGES
         and not e.linker.methods_named(chain.name.text)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import ast
+import warnings
 from collections.abc import Collection
 from functools import cached_property, partial
 from types import CodeType, FunctionType
@@ -31,6 +32,8 @@ from runa_core.rune.vm.sites import FunctionInfo, Location, Site
 from runa_core.rune.vm.types import RuneType, type_of_class
 
 Compiled: TypeAlias = FunctionDef | ConstDef
+
+_LOCATIONS_IN_A_BATCH = 500
 
 _RANGES: dict[RuneType | None, type[AnyRange]] = {
     kind.rune_type: kind for kind in AnyRange.__subclasses__()
@@ -92,7 +95,7 @@ class Linker:
         self.functions: list[FunctionInfo] = []
         self._definitions: list[ast.FunctionDef] = []
         self._names: dict[object, ast.Name] = {}
-        self._count = 0
+        self._count = self._loaded_locations = 0
         self._values: dict[FunctionDef, Function] = {}
         self._tables: dict[tuple[str, int, RuneType | None], MethodTable] = {}
         self._field_tables: dict[str, FieldTable] = {}
@@ -167,7 +170,10 @@ class Linker:
         ]
 
     def define(self, function: ast.FunctionDef) -> None:
+        """It must be complete. A few are compiled at a time, so that their trees can be freed."""
         self._definitions.append(function)
+        if len(self.locations) - self._loaded_locations > _LOCATIONS_IN_A_BATCH:
+            self.load()
 
     def load(self) -> None:
         """Compile what was defined, as closures over the one cell of fuel."""
@@ -177,9 +183,13 @@ class Linker:
             body.insert(0, ast.Global(exported, lineno=line, col_offset=0))
         loader = templates.function("load", [], [], body, line)
         module = ast.Module([templates.function("enclose", ["fuel"], [], [loader], line)], [])
-        code = _inner_code(_inner_code(compile(module, "<rune>", "exec", dont_inherit=True)))
-        FunctionType(code, self.namespace, closure=(FUEL,))()
+        with warnings.catch_warnings():
+            # Python would remark on what Rune reports at run time, such as calling a number.
+            warnings.simplefilter("ignore", SyntaxWarning)
+            code = compile(module, "<rune>", "exec", dont_inherit=True)
+        FunctionType(_inner_code(_inner_code(code)), self.namespace, closure=(FUEL,))()
         self._definitions.clear()
+        self._loaded_locations = len(self.locations)
 
 
 def _inner_code(code: CodeType) -> CodeType:

@@ -72,7 +72,7 @@ def _for(e: Emitter, node: n.For, destination: Destination) -> None:
 
 def _halves(e: Emitter, pattern: n.Pattern) -> list[ast.Name] | None:
     """Where the two parts go, if the pattern only names those of a pair."""
-    if not e.linker.optimize or type(pattern) is not n.TuplePattern:
+    if not e.inlines or type(pattern) is not n.TuplePattern:
         return None
     if pattern.path or pattern.has_rest or len(pattern.items) != 2:
         return None
@@ -105,12 +105,12 @@ def _may_be_abandoned(e: Emitter, code: n.Node) -> bool:
 def _items(e: Emitter, iterable: n.Expr, way: str) -> tuple[ast.expr, ast.expr | None]:
     """A Python iterable, and the value behind it if getting an item may run Rune code."""
     general = f"{way}(depth + {NATIVE_CALL_DEPTH}, iterable)"
-    if type(iterable) is n.VecExpr and e.linker.optimize:  # nothing else can reach the vector
+    if type(iterable) is n.VecExpr and e.inlines:  # nothing else can reach the vector
         items = [item.code for item in e.operands(iterable.items)]
         e.calls()
         e.at(iterable)
         return e.code("(*items,)", items=items), None
-    if not (type(iterable) is n.Range and iterable.low and iterable.high and e.linker.optimize):
+    if not (type(iterable) is n.Range and iterable.low and iterable.high and e.inlines):
         value = e.store(e.value(iterable)) if way == "each_unlocked" else e.operand(iterable)
         e.calls()
         e.at(iterable)

@@ -103,7 +103,7 @@ class _Call:
 
 def _signature(e: Emitter, node: n.Expr) -> tuple[str, int] | None:
     """For a call that can only be of a native method."""
-    if type(node) is n.MethodCall and e.linker.optimize and not node.generics:
+    if type(node) is n.MethodCall and e.inlines and not node.generics:
         if node.name.text == "next" and e.linker.has_streams:  # theirs gives a future
             return None
         if not e.linker.methods_named(node.name.text):

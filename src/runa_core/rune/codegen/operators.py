@@ -56,7 +56,7 @@ def operate(e: Emitter, operator: str, left: Operand, right: Operand) -> Operand
         e.resume_at(e.line)
     general = e.code(_GENERAL[operator], a=left.code, b=right.code)
     compares = operator in COMPARISONS
-    fast = (_comparison if compares else _arithmetic) if e.linker.optimize else None
+    fast = (_comparison if compares else _arithmetic) if e.inlines else None
     inline = fast and fast(e, operator, left, right)
     code = e.choice(*inline, general) if inline else general
     return Operand(code, bool if compares else left.type)
@@ -194,10 +194,10 @@ def _type_operator(e: Emitter, node: n.TypeOp) -> Operand:
         )
     result_type = CAST_TYPES.get(rune_type)
     general = e.code("cast(a, wanted)", a=operand.code, wanted=e.linker.refer(rune_type))
-    if e.linker.optimize and operand.type is U64 and result_type is int:
+    if e.inlines and operand.type is U64 and result_type is int:
         number = e.raw(operand)
         return Operand(e.choice(number, [e.code(f"a <= {I64_MAX}", a=number)], general), int)
-    if e.linker.optimize and operand.type is int and result_type is float:
+    if e.inlines and operand.type is int and result_type is float:
         return Operand(e.code("float(a)", a=operand.code), float)
     return Operand(general, result_type)
 

@@ -86,7 +86,7 @@ class _Place:
 
     def _shortcuts(self) -> list[_Shortcut]:
         e, key = self._e, self._key
-        if not e.linker.optimize:
+        if not e.inlines:
             return []
         if type(self._node) is n.Index:
             found = [self._element(Vec, key), self._keyed_entry(key)]

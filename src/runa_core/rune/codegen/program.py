@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import ast
-import warnings
 from collections.abc import Callable, Sequence
 from functools import cache
 
@@ -75,17 +74,10 @@ def _write_program(linker: Linker, inferred: Inferred) -> Function | None:
             entries[found] = function.name
     if analysis.is_script:
         write(analysis.tree, SCRIPT_NAME, "script", [], analysis.tree)
-    _load(linker)
+    linker.load()
     for definition, python_name in entries.items():
         linker.function_value(definition).code = linker.namespace[python_name]
     return Function(linker.namespace["script"], 0, SCRIPT_NAME) if analysis.is_script else None
-
-
-def _load(linker: Linker) -> None:
-    with warnings.catch_warnings():
-        # Python would remark on what Rune reports at run time, such as calling a number.
-        warnings.simplefilter("ignore", SyntaxWarning)
-        linker.load()
 
 
 class _ExpressionLinker(Linker):
@@ -112,6 +104,6 @@ def generate_expression(unit: Unit, analysis: ExpressionAnalysis, names: Sequenc
     e.returning = lambda value: e.code("(value, [*after])", value=value, after=after)
     assert isinstance(analysis.body.node, n.Expr)
     linker.define(write_function(e, "evaluate", (), given, analysis.body.node))
-    _load(linker)
+    linker.load()
     code: Code = linker.namespace["evaluate"]
     return code

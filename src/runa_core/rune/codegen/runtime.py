@@ -7,6 +7,7 @@ from runa_core.rune.std.iterators import adapters, collecting
 from runa_core.rune.vm import (
     comparison,
     formatting,
+    functions,
     futures,
     instances,
     intrinsics,
@@ -24,6 +25,7 @@ _NAMES_BY_MODULE = (
     (collecting, "check_total"),
     (comparison, "equal hash_key"),
     (formatting, "debug display format_value"),
+    (functions, "with_captures"),
     (futures, "as_future select"),
     (instances, "EQUAL GREATER LESS"),
     (invocation, "trap"),

@@ -7,8 +7,11 @@ from a Rune program ever enters that text: it arrives as a node in a hole.
 from __future__ import annotations
 
 import ast
-from collections.abc import Callable, Mapping
-from typing import Any, TypeAlias
+from collections.abc import Callable, Container, Mapping
+from functools import cache, lru_cache
+from typing import Any, TypeAlias, TypeVar
+
+from runa_core.rune.syntax.tree import compile_init
 
 NO_LINE = 1
 """The line of code that belongs to no Rune source."""
@@ -16,17 +19,24 @@ NO_LINE = 1
 Hole: TypeAlias = ast.expr | list[ast.expr]
 """A list fills a starred hole, as in `f(depth, *arguments)`."""
 _Builder: TypeAlias = Callable[[Mapping[str, Any], int], Any]
+_Node = TypeVar("_Node", bound=ast.AST)
 
 _LOAD, _STORE = ast.Load(), ast.Store()
 _builders: dict[str, _Builder] = {}
 
 
+@lru_cache(maxsize=1024)
 def name(identifier: str) -> ast.Name:
     return ast.Name(identifier, _LOAD, lineno=NO_LINE, col_offset=0)
 
 
 def stored(target: ast.Name) -> ast.Name:
-    return ast.Name(target.id, _STORE, lineno=NO_LINE, col_offset=0)
+    return _stored(target.id)
+
+
+@lru_cache(maxsize=1024)
+def _stored(identifier: str) -> ast.Name:
+    return ast.Name(identifier, _STORE, lineno=NO_LINE, col_offset=0)
 
 
 def constant(value: Any) -> ast.Constant:
@@ -50,38 +60,46 @@ def expression(template: str, line: int, holes: Mapping[str, Hole]) -> ast.expr:
     return result
 
 
-def _builder(node: Any, hole_names: Mapping[str, Hole]) -> _Builder:
-    if isinstance(node, ast.Name) and node.id in hole_names:
-        key = node.id
-        if isinstance(node.ctx, ast.Store):
-            return lambda holes, line: stored(holes[key])
-        return lambda holes, line: holes[key]
-    if isinstance(node, list):
-        return _list_builder(node, hole_names)
-    if isinstance(node, ast.Name | ast.Constant):
-        node.lineno = node.end_lineno = NO_LINE
-    elif isinstance(node, ast.expr | ast.stmt):
-        kind = type(node)
-        fields = [_builder(getattr(node, field), hole_names) for field in node._fields]
-        return lambda holes, line: kind(
-            *[field(holes, line) for field in fields], lineno=line, col_offset=0
-        )
-    return lambda holes, line: node  # it cannot fail, so it needs no line and can be shared
+def _builder(tree: ast.AST, hole_names: Container[str]) -> _Builder:
+    """One Python expression that builds the whole tree."""
+    scope: dict[str, object] = {"stored": stored}
+
+    def refer(value: object) -> str:
+        scope[key := f"k{len(scope)}"] = value
+        return key
+
+    def spell(node: Any) -> str:
+        if isinstance(node, ast.Name) and node.id in hole_names:
+            hole = f"holes[{node.id!r}]"
+            return f"stored({hole})" if isinstance(node.ctx, ast.Store) else hole
+        if isinstance(node, ast.Starred):
+            return f"*{spell(node.value)}"
+        if isinstance(node, list):
+            return f"[{', '.join(map(spell, node))}]"
+        if isinstance(node, ast.Name | ast.Constant):
+            node.lineno = node.end_lineno = NO_LINE
+        elif isinstance(node, ast.expr | ast.stmt):
+            fields = [spell(getattr(node, field)) for field in node._fields]
+            return f"{refer(_slim(type(node)))}({', '.join([*fields, 'line'])})"
+        return refer(node)  # it cannot fail, so it needs no line and can be shared
+
+    builder: _Builder = eval(f"lambda holes, line: {spell(tree)}", scope)
+    return builder
 
 
-def _list_builder(nodes: list[Any], hole_names: Mapping[str, Hole]) -> _Builder:
-    if nodes and isinstance(last := nodes[-1], ast.Starred) and isinstance(last.value, ast.Name):
-        leading, key = _list_builder(nodes[:-1], hole_names), last.value.id
-        return lambda holes, line: leading(holes, line) + holes[key]
-    items = [_builder(node, hole_names) for node in nodes]
-    return lambda holes, line: [item(holes, line) for item in items]
+@cache
+def _slim(kind: type[_Node]) -> Callable[..., _Node]:
+    """A class that takes the fields and then the line, into slots: a quarter of the memory."""
+    slots = (*kind._fields, "lineno")
+    members = {"__slots__": slots, "__init__": compile_init(slots), "col_offset": 0}
+    return type(kind.__name__, (kind,), members)
 
 
 def branch(test: ast.expr, body: list[ast.stmt], otherwise: list[ast.stmt], line: int) -> ast.If:
     """The lists are kept, so the caller can still add to them."""
     if not body:
         body.append(ast.Pass(lineno=NO_LINE, col_offset=0))
-    return ast.If(test, body, otherwise, lineno=line, col_offset=0)
+    return _slim(ast.If)(test, body, otherwise, line)
 
 
 def forever(body: list[ast.stmt], line: int) -> ast.While:
@@ -95,15 +113,15 @@ def loop(item: ast.Name, items: ast.expr, body: list[ast.stmt], line: int) -> as
 def all_of(tests: list[ast.expr], line: int) -> ast.expr:
     if len(tests) < 2:
         return tests[0] if tests else constant(True)
-    return ast.BoolOp(ast.And(), tests, lineno=line, col_offset=0)
+    return _slim(ast.BoolOp)(ast.And(), tests, line)
 
 
 def attribute(owner: ast.expr, slot: str, line: int, store: bool = False) -> ast.Attribute:
-    return ast.Attribute(owner, slot, _STORE if store else _LOAD, lineno=line, col_offset=0)
+    return _slim(ast.Attribute)(owner, slot, _STORE if store else _LOAD, line)
 
 
 def assign(target: ast.expr, value: ast.expr, line: int) -> ast.stmt:
-    return ast.Assign([target], value, lineno=line, col_offset=0)
+    return _slim(ast.Assign)([target], value, None, line)
 
 
 def unpack(targets: list[ast.Name], value: ast.expr, line: int) -> ast.stmt:

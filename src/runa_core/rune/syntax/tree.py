@@ -8,7 +8,8 @@ from runa_core.rune.source import Span
 _T = TypeVar("_T")
 
 
-def _compile_init(fields: tuple[str, ...]) -> Callable[..., None]:
+def compile_init(fields: tuple[str, ...]) -> Callable[..., None]:
+    """An `__init__` that stores its arguments in these fields."""
     body = "".join(f"\n self.{field} = {field}" for field in fields)
     scope: dict[str, Callable[..., None]] = {}
     exec(f"def __init__(self, {', '.join(fields)}):{body}", scope)
@@ -27,7 +28,7 @@ def node(cls: type[_T]) -> type[_T]:
     fields = inherited + own
 
     def first_init(self: object, *args: object, **kwargs: object) -> None:
-        made.__init__ = init = _compile_init(fields)
+        made.__init__ = init = compile_init(fields)
         init(self, *args, **kwargs)
 
     members = {k: v for k, v in vars(cls).items() if k not in ("__dict__", "__weakref__")}

@@ -7,6 +7,7 @@ recursion limit would strike at a point that depends on the budget, and so break
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator
+from types import FunctionType
 from typing import TypeAlias
 
 from runa_core.rune.vm.errors import RuneError
@@ -40,6 +41,10 @@ class Function(Boxed):
         """Each mention of a named function gives the same object, so it must stay usable."""
         if self.captures:
             super().invalidate()
+
+
+def with_captures(code: FunctionType, *values: Value) -> Code:
+    return FunctionType(code.__code__, code.__globals__, None, values, code.__closure__)
 
 
 def wrong_arity(name: str, arity: int, given: int) -> RuneError:
