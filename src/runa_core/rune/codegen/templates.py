@@ -8,7 +8,7 @@ from __future__ import annotations
 
 import ast
 from collections.abc import Callable, Container, Mapping
-from functools import cache, lru_cache
+from functools import lru_cache
 from typing import Any, TypeAlias, TypeVar
 
 from runa_core.rune.syntax.tree import compile_init
@@ -23,6 +23,7 @@ _Node = TypeVar("_Node", bound=ast.AST)
 
 _LOAD, _STORE = ast.Load(), ast.Store()
 _builders: dict[str, _Builder] = {}
+_slim_classes: dict[type, type] = {}
 
 
 @lru_cache(maxsize=1024)
@@ -87,12 +88,13 @@ def _builder(tree: ast.AST, hole_names: Container[str]) -> _Builder:
     return builder
 
 
-@cache
 def _slim(kind: type[_Node]) -> Callable[..., _Node]:
     """A class that takes the fields and then the line, into slots: a quarter of the memory."""
-    slots = (*kind._fields, "lineno")
-    members = {"__slots__": slots, "__init__": compile_init(slots), "col_offset": 0}
-    return type(kind.__name__, (kind,), members)
+    if kind not in _slim_classes:
+        slots = (*kind._fields, "lineno")
+        members = {"__slots__": slots, "__init__": compile_init(slots), "col_offset": 0}
+        _slim_classes[kind] = type(kind.__name__, (kind,), members)
+    return _slim_classes[kind]
 
 
 def branch(test: ast.expr, body: list[ast.stmt], otherwise: list[ast.stmt], line: int) -> ast.If:
