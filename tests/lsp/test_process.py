@@ -2,10 +2,13 @@
 
 import json
 import subprocess
+from subprocess import DEVNULL, PIPE
 
 import pytest
 
 from tests.support.editor import RUNA_LSP
+
+PULL = "textDocument/diagnostic"
 
 
 def frame(body):
@@ -41,6 +44,48 @@ def test_bad_messages_get_errors_and_the_server_goes_on(is_piped, tmp_path):
     assert [answers[number]["error"]["code"] for number in (2, 3)] == [-32601, -32602]
     assert answers[4]["result"][-1]["name"] == "g"
     assert done.returncode == 1  # the input ended with no `shutdown`
+
+
+def typed(line, character, text="?"):
+    at = {"line": line, "character": character}
+    return {"range": {"start": at, "end": at}, "text": text}
+
+
+CHANGES = {
+    "one": ([typed(0, 3, "x")], "fn xf() {}"),
+    "two": ([typed(0, 3, "x"), typed(0, 3, "y")], "fn yxf() {}"),
+    "the whole text": ([{"text": "fn g() {}"}], "fn g() {}"),
+    "far past the end": ([typed(10**30, 10**30, "fn g() {}")], "fn f() {}fn g() {}"),
+    "a negative column": ([typed(0, -1)], "fn f() {}"),
+    "a text that is none": ([typed(0, 3, None) | {"range": 1}], "fn f() {}"),
+}
+
+
+@pytest.mark.parametrize("kind", CHANGES)
+def test_a_change_is_applied_or_left_out_whole(kind):
+    changes, expected = CHANGES[kind]
+
+    def pull(server, number, uri):
+        params = {"textDocument": {"uri": uri}}
+        server.stdin.write(frame({"id": number, "method": PULL, "params": params}))
+        while True:
+            length = int(server.stdout.readline().split(b":")[1])
+            while server.stdout.readline().strip():
+                pass
+            if (message := json.loads(server.stdout.read(length))).get("id") == number:
+                return message["result"]
+
+    with subprocess.Popen(RUNA_LSP, 0, stdin=PIPE, stdout=PIPE, stderr=DEVNULL) as server:
+        server.stdin.write(frame({"id": 1, "method": "initialize", "params": {"capabilities": {}}}))
+        for uri, text in (("untitled:a", "fn f() {}"), ("untitled:b", expected)):
+            opened = {"uri": uri, "languageId": "rune", "version": 1, "text": text}
+            params = {"textDocument": opened}
+            server.stdin.write(frame({"method": "textDocument/didOpen", "params": params}))
+        wanted = pull(server, 2, "untitled:b")
+        params = {"textDocument": {"uri": "untitled:a", "version": 2}, "contentChanges": changes}
+        for byte in frame({"method": "textDocument/didChange", "params": params}):
+            server.stdin.write(bytes([byte]))
+        assert wanted["items"] and pull(server, "three", "untitled:a") == wanted
 
 
 def test_a_bad_address_is_refused_at_the_start():
