@@ -8,6 +8,7 @@ import { imageCommands } from "./commands/image";
 import { sourceCommands } from "./commands/sources";
 import { ActorFiles } from "./documents/actorFiles";
 import { ImageDiagnostics } from "./documents/diagnostics";
+import { Origins } from "./documents/origins";
 import { SourceFiles } from "./documents/sourceFiles";
 import { Versions } from "./documents/versions";
 import { MessageFlow } from "./flow/view";
@@ -35,7 +36,7 @@ export function activate(extension: vscode.ExtensionContext): void {
     versions,
     diagnostics,
     new Debugger(client, report),
-    new SourceFiles(client, report),
+    new SourceFiles(client, report, new Origins(extension.workspaceState)),
     new ActorFiles(client, report),
     new SourcesView(client),
     new ActorsView(client),

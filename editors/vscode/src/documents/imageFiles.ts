@@ -50,8 +50,11 @@ export abstract class ImageFiles implements vscode.FileSystemProvider {
       workspace.registerFileSystemProvider(scheme, this, { isCaseSensitive: true }),
       workspace.onDidOpenTextDocument((document) => this.noteBase(document)),
       workspace.onDidChangeTextDocument(({ document, contentChanges }) => {
+        if (document.uri.scheme !== scheme) return;
         this.noteBase(document);
-        if (contentChanges.length === 0) this.catchUp(document);
+        if (document.isDirty)
+          this.edited?.(document.uri, this.entries.get(document.uri.toString())?.base);
+        else if (contentChanges.length === 0) this.catchUp(document);
       }),
       workspace.onDidSaveTextDocument((document) => this.catchUp(document)),
     ];
@@ -82,6 +85,12 @@ export abstract class ImageFiles implements vscode.FileSystemProvider {
     last: string,
     cause: "disconnected" | "removed",
   ): string | undefined;
+
+  /** A buffer has edits. There is no `base` if they were restored from an earlier window. */
+  protected edited?(uri: vscode.Uri, base: Content | undefined): void;
+
+  /** A buffer has no edits any more. */
+  protected settled?(uri: vscode.Uri): void;
 
   abstract rename(from: vscode.Uri, to: vscode.Uri): Promise<void>;
   abstract delete(uri: vscode.Uri): Promise<void>;
@@ -211,13 +220,16 @@ export abstract class ImageFiles implements vscode.FileSystemProvider {
     const entry = this.entries.get(document.uri.toString());
     if (entry?.served && !document.isDirty && sameInEditor(document.getText(), entry.served.text)) {
       entry.base = entry.served;
+      this.settled?.(document.uri);
     }
   }
 
   /** The editor ignores changes while a buffer has edits, so it is told again when they are gone. */
   private catchUp(document: vscode.TextDocument): void {
+    if (document.isDirty) return;
+    this.settled?.(document.uri);
     const entry = this.entries.get(document.uri.toString());
-    if (entry && !document.isDirty) this.announce(document.uri, entry);
+    if (entry) this.announce(document.uri, entry);
   }
 }
 

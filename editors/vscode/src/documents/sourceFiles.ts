@@ -7,10 +7,16 @@ import { folderEntries } from "../support/paths";
 import { isRefusal } from "../wire/connection";
 import type { Image } from "../wire/image";
 import { type Content, ImageFiles } from "./imageFiles";
+import type { Origins } from "./origins";
+import { openDocument } from "./tabs";
 import { SOURCE_SCHEME, sourcePathOf } from "./uris";
 
 export class SourceFiles extends ImageFiles {
-  constructor(client: Client, report: Reporter) {
+  constructor(
+    client: Client,
+    report: Reporter,
+    private readonly origins: Origins,
+  ) {
     super(SOURCE_SCHEME, client, report);
   }
 
@@ -52,7 +58,27 @@ export class SourceFiles extends ImageFiles {
   }
 
   protected async store(image: Image, uri: vscode.Uri, text: string, base: Content | undefined) {
-    const params = { path: pathOf(uri), text, expected_source_id: base?.sourceId };
+    const origin = openDocument(uri)?.isDirty ? this.origins.sourceIdOf(uri) : undefined;
+    const saved = await this.replace(image, uri, text, origin ?? base?.sourceId);
+    if (origin) this.origins.keep(uri, saved.sourceId); // typing may have gone on during the save
+    return saved;
+  }
+
+  protected override edited(uri: vscode.Uri, base: Content | undefined): void {
+    this.origins.keep(uri, this.origins.sourceIdOf(uri) ?? base?.sourceId);
+  }
+
+  protected override settled(uri: vscode.Uri): void {
+    this.origins.keep(uri, undefined);
+  }
+
+  private async replace(
+    image: Image,
+    uri: vscode.Uri,
+    text: string,
+    expected: string | undefined,
+  ): Promise<Content> {
+    const params = { path: pathOf(uri), text, expected_source_id: expected };
     try {
       const { source_id } = await image.call("write_source", params);
       return { text, writable: true, sourceId: source_id };

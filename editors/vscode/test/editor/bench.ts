@@ -3,13 +3,20 @@ import assert from "node:assert/strict";
 import * as vscode from "vscode";
 import { parseNatural, toTagged } from "../../src/values/portable";
 import { Image } from "../../src/wire/image";
-import { serve, writeFiles } from "../support/programs";
+import { writeFiles } from "../support/programs";
 import { eventually, type Workbench } from "./workbench";
 
-export const SCENARIOS: { name: string; run: (bench: Bench) => Promise<void> }[] = [];
+type Steps = (bench: Bench) => Promise<void>;
 
-export function scenario(name: string, run: (bench: Bench) => Promise<void>): void {
+export const SCENARIOS: { name: string; run: Steps; beforeReload?: Steps }[] = [];
+
+export function scenario(name: string, run: Steps): void {
   SCENARIOS.push({ name, run });
+}
+
+/** The window reloads between the two parts, which therefore run in different processes. */
+export function scenarioAcrossReload(name: string, beforeReload: Steps, run: Steps): void {
+  SCENARIOS.push({ name, run, beforeReload });
 }
 
 export const ADDER = `fn double(n) {
@@ -29,10 +36,9 @@ export function secondClient(address: string): Promise<Image> {
 }
 
 export class Bench {
-  static async create(ui: Workbench): Promise<Bench> {
+  static async create(ui: Workbench, address: string): Promise<Bench> {
     const root = vscode.workspace.workspaceFolders?.[0]?.uri.fsPath ?? "";
     writeFiles(root, { "source/actors/adder.rn": ADDER });
-    const { address } = await serve("runa", root);
     return new Bench(ui, root, await secondClient(address));
   }
 

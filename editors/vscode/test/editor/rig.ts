@@ -12,8 +12,8 @@ import { tmpdir } from "node:os";
 import * as path from "node:path";
 import { createInterface } from "node:readline";
 import { chromium } from "playwright-core";
-import { EXTENSION, lineFrom, TOOLS, writeFiles } from "../support/programs";
-import { ALL_PASSED, type Plan, PLAN_VARIABLE } from "./plan";
+import { EXTENSION, lineFrom, serve, TOOLS, writeFiles } from "../support/programs";
+import { ALL_PASSED, type Plan, PLAN_VARIABLE, RELOAD } from "./plan";
 
 const SILENCE_TIMEOUT_MS = 150_000;
 
@@ -108,6 +108,9 @@ async function main(cleanUp: (step: () => unknown) => void): Promise<boolean> {
   cleanUp(() => fs.rmSync(home, { recursive: true, force: true, maxRetries: 5 }));
   prepare(home);
 
+  const image = await serve("runa", `${home}/my prôject`);
+  cleanUp(image.stop);
+
   const reports = createServer().listen(0, "127.0.0.1");
   cleanUp(() => reports.close());
   await once(reports, "listening");
@@ -130,6 +133,7 @@ async function main(cleanUp: (step: () => unknown) => void): Promise<boolean> {
   const server = startCodeServer(home, {
     reportPort: (reports.address() as AddressInfo).port,
     browserPort: parseInt(fs.readFileSync(`${home}/chromium/DevToolsActivePort`, "utf8")),
+    address: image.address,
     only: process.argv.slice(2),
   });
   // Its process group holds the extension host, and every program that the suite starts.
@@ -140,15 +144,20 @@ async function main(cleanUp: (step: () => unknown) => void): Promise<boolean> {
   const page = browser.pages()[0] ?? (await browser.newPage());
   const log = fs.createWriteStream(`${__dirname}/logs/console.log`);
   page.on("console", (message) => log.write(`${message.text()}\n`));
-  const started = once(reports, "connection", { signal: AbortSignal.timeout(SILENCE_TIMEOUT_MS) });
-  await page.goto(`http://${address}/?${query.toString()}`, { waitUntil: "commit" });
-  const [suite] = (await started.catch(async () => {
-    await page.screenshot({ path: `${__dirname}/failure.png` });
-    throw new Error(`The suite did not start. See the logs and failure.png in ${__dirname}.`);
-  })) as [Socket];
-  suite.setTimeout(SILENCE_TIMEOUT_MS, () => suite.destroy(new Error("The suite hangs.")));
   let last = "";
-  for await (const line of createInterface(suite)) console.log((last = line));
+  do {
+    const started = once(reports, "connection", {
+      signal: AbortSignal.timeout(SILENCE_TIMEOUT_MS),
+    });
+    if (last === "")
+      await page.goto(`http://${address}/?${query.toString()}`, { waitUntil: "commit" });
+    const [suite] = (await started.catch(async () => {
+      await page.screenshot({ path: `${__dirname}/failure.png` });
+      throw new Error(`The suite did not start. See the logs and failure.png in ${__dirname}.`);
+    })) as [Socket];
+    suite.setTimeout(SILENCE_TIMEOUT_MS, () => suite.destroy(new Error("The suite hangs.")));
+    for await (const line of createInterface(suite)) console.log((last = line));
+  } while (last === RELOAD);
   return last === ALL_PASSED;
 }
 
