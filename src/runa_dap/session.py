@@ -17,6 +17,7 @@ from runa_dap.editor import Editor
 from runa_dap.errors import RequestError
 from runa_dap.events import Relay
 from runa_dap.handles import Handles
+from runa_dap.spelling import misspellings
 from runa_dap.target import Target
 from runa_dap.threads import Threads
 
@@ -48,6 +49,8 @@ class Session:
     async def start(self, request: str, arguments: Arguments) -> None:
         if self.target is not None:
             raise RequestError("this session has been launched or attached already")
+        for warning in misspellings(request, arguments):
+            self.editor.say(warning, "important")
         # Each imports what the other has no use for: a whole image, or a WebSocket client.
         if request == "launch":
             from runa_dap.launching import launch as open_target

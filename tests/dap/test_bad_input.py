@@ -151,3 +151,39 @@ def test_frames_survive_any_cut_and_a_broken_neighbour(messages, junk, size):
     decoder = Decoder()
     found = [m for at in range(0, len(whole), size) for m in decoder.feed(whole[at : at + size])]
     assert found[1::2] == messages and all(isinstance(m, Malformed) for m in found[::2])
+
+
+def warnings_of(dap):
+    outputs = [output for output in dap.pending("output") if output["category"] == "important"]
+    return [output["output"].rstrip() for output in outputs]
+
+
+@pytest.mark.parametrize(
+    ("typed", "meant"),
+    [
+        ("message", "messages"),
+        ("State", "state"),
+        ("stopAtEntry", "stopOnEntry"),
+        ("stop_on_entry", "stopOnEntry"),
+        ("hosts", "host"),
+    ],
+)
+def test_a_misspelt_launch_argument_is_pointed_out(rig, typed, meant):
+    rig.write(LOOP)
+    rig.dap.initialize(adapterID="runa")
+    rig.dap.launch(program=str(rig.file()), **{typed: None})
+    assert warnings_of(rig.dap) == [f"`launch` has no argument `{typed}`; did you mean `{meant}`?"]
+
+
+@in_sessions("image")
+def test_a_misspelt_attach_argument_is_pointed_out(rig):
+    rig.start(LOOP, actor="prog")
+    assert warnings_of(rig.dap) == ["`attach` has no argument `actor`; did you mean `actorRef`?"]
+
+
+@in_sessions("launch", "image")
+def test_the_keys_that_editors_add_are_no_misspellings(rig):
+    keys = "type request name __sessionId __configurationTarget preLaunchTask postDebugTask args"
+    keys += " env console presentation internalConsoleOptions debugServer label adapter port linux"
+    rig.start(LOOP, **dict.fromkeys(keys.split(), "x"))
+    assert warnings_of(rig.dap) == []
