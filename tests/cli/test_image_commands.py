@@ -98,6 +98,14 @@ def test_the_lifecycle_commands(runa):
     assert after("kill", "a") == []
 
 
+def test_reloading_all_says_why_a_missing_source_matters(runa, tmp_path):
+    runa("spawn", "adder", "0")
+    (tmp_path / "source/adder.rn").unlink()
+    done = runa.run("reload", "--all")
+    assert done.status == 1
+    assert "an actor's source is gone: there is no source 'adder'" in done.err
+
+
 def test_edit(runa):
     runa("spawn", "adder", "0", "--name", "a")
     runa("pause", "a")

@@ -68,6 +68,12 @@ def test_serving_the_sources_folder_itself_is_pointed_out(tmp_path):
         assert "no source is served" in server.stderr
 
 
+def test_a_suffix_in_capitals_is_pointed_out(tmp_path):
+    (project(tmp_path, {"adder": ADDER}) / "source/main.RN").write_text(ADDER)
+    with serve(tmp_path) as server:
+        assert "main.RN is not served" in server.stderr and "adder" not in server.stderr
+
+
 def test_what_was_acknowledged_survives_a_kill(tmp_path):
     main = "pub fn handle(ctx, msg) { ctx.state = [ctx.state, msg]; }"
     project(tmp_path, {"main": main, "adder": ADDER})

@@ -51,6 +51,13 @@ def test_only_readable_sources_are_listed(root, sources):
         assert sources.find(path) is None
 
 
+def test_a_name_in_another_unicode_form_is_pointed_out(root, sources):
+    (root / "cafe\u0301.rn").write_text("")
+    if not (root / "caf\u00e9.rn").exists():  # Some file systems take one for the other.
+        with refused("unknown_source", "another Unicode form"):
+            sources.read("caf\u00e9")
+
+
 def test_a_suffix_in_capitals_is_pointed_out(root, sources):
     (root / "Greeter.RN").write_text("")
     if not (root / "Greeter.rn").exists():  # Some file systems take one for the other.

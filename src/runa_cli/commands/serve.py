@@ -71,6 +71,7 @@ async def _serve(options: HostOptions, address: str) -> None:
         if options.root is not None:
             cleanup.enter_context(advertised(options.root, server.address, host.identity.image_id))
             _point_out_stray_sources(options.root)
+            _point_out_capital_suffixes(options.root)
             host.enter(lambda: _start_main(host))
         tune_collector()
         print(f"listening on {server.address}", flush=True)
@@ -84,6 +85,15 @@ def _point_out_stray_sources(root: Path) -> None:
             "no source is served: sources belong in %s, not beside it",
             one_line(str(root / "source")),
         )
+
+
+def _point_out_capital_suffixes(root: Path) -> None:
+    """Otherwise a `main.RN` would not start, without a word."""
+    for file in sorted((root / "source").rglob("*.[rR][nN]")):
+        if file.suffix != ".rn":
+            logging.getLogger("runa").warning(
+                "%s is not served: rename it to end in .rn, in lower case", one_line(str(file))
+            )
 
 
 def _start_main(host: Host) -> None:

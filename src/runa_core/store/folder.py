@@ -8,6 +8,7 @@ import stat
 from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
+from unicodedata import normalize
 
 from runa_core.image.errors import ErrorCode, ImageError, quote
 from runa_core.image.sources import MAX_SOURCE_BYTES, SUFFIX, check_path, path_problem
@@ -66,7 +67,14 @@ class SourceFolder:
 
     def hint(self, path: str) -> str | None:
         file = self.file_of(path).with_suffix(SUFFIX.upper())
-        return f"rename {file} to end in {SUFFIX}, in lower case" if os.path.exists(file) else None
+        if os.path.exists(file):
+            return f"rename {file} to end in {SUFFIX}, in lower case"
+        # macOS often saves an accent as a character of its own. The two names look the same.
+        composed = normalize("NFC", path)
+        for other in () if composed.isascii() else self.paths():
+            if other != path and normalize("NFC", other) == composed:
+                return f"the name of {self.file_of(other)} is in another Unicode form; rename it"
+        return None
 
     def write(self, path: str, text: str) -> None:
         """Replaces the file whole, so that neither a crash nor a full disk leaves half of it."""

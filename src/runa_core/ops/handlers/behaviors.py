@@ -1,4 +1,5 @@
 from runa_core.image import Image
+from runa_core.image.errors import ErrorCode, ImageError
 from runa_core.ops import behaviors as ops
 from runa_core.ops.context import Context
 from runa_core.ops.messages import Done
@@ -13,7 +14,15 @@ def reload_actor(context: Context, request: ops.ReloadActor) -> Done:
 
 @handles(ops.ReloadActors)
 def reload_actors(context: Context, request: ops.ReloadActors) -> ops.Reloaded:
-    return ops.Reloaded([actor.ref.text for actor in context.image.reload_all(request.path)])
+    try:
+        reloaded = context.image.reload_all(request.path)
+    except ImageError as error:
+        if request.path is not None or error.code != ErrorCode.UNKNOWN_SOURCE:
+            raise
+        # The client named no path, so it needs telling where this one comes from.
+        cause = f"nothing was reloaded, as an actor's source is gone: {error.message}"
+        raise ImageError(error.code, cause) from None
+    return ops.Reloaded([actor.ref.text for actor in reloaded])
 
 
 @handles(ops.BecomeActor)
