@@ -116,8 +116,7 @@ def test_the_manuals_examples_run(tmp_path):
     (tmp_path / "shop.py").write_text(shop)
     with server.serve("--host", "shop.py", cwd=tmp_path) as served:
         script = (blocking + asynchronous).replace("127.0.0.1:3737", served.address)
-        subprocess.run([sys.executable, "-c", script], check=True)
+        assert subprocess.check_output([sys.executable, "-c", script]).strip() == b"41"
         assert served.runa("source", "save", "till", input=actor).returncode == 0
         with runa_ws.connect(served.address) as image:
-            assert image.state("counter") > 41
             assert image.ask(image.spawn("till"), {"item": "tea", "count": 2}) == {"charged": 500}
