@@ -1,6 +1,8 @@
 """The express lane leaves an image just as the general way does."""
 
 import random
+import subprocess
+import sys
 
 import pytest
 
@@ -107,3 +109,29 @@ def test_only_an_actor_that_nobody_follows_takes_the_lane():
     image, actors = ring(FollowingB())
     lane = express.ExpressLane(image)
     assert [lane.begin(actor) is not None for actor in actors] == [True, False, True]
+
+
+CROWD = """
+import threading
+from runa_core.image import Image, MemoryFiles, Sources
+
+texts = {
+    "sleeper": "pub async fn handle(ctx, msg) { ctx.sleep(1000).await; }",
+    "quitter": "pub fn handle(ctx, msg) {} pub fn shutdown(ctx) {}",
+}
+image = Image(0, Sources(MemoryFiles(texts)))
+for _ in range(1000):
+    image.stop(image.spawn("quitter", None))
+    image.send(image.spawn("sleeper", None), None)
+threading.stack_size(256 * 1024)
+thread = threading.Thread(target=image.tick, args=[100])
+thread.start()
+thread.join()
+print(len(image.actors))
+"""
+
+
+def test_turns_of_both_ways_do_not_pile_up_on_the_stack():
+    """Each sleeper keeps the worker of the scheduler, and each `shutdown` needs a new one."""
+    run = subprocess.run([sys.executable, "-c", CROWD], capture_output=True, text=True, check=False)
+    assert (run.returncode, run.stdout) == (0, "1000\n"), run.stderr

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import threading
 from collections.abc import Iterable
-from typing import Protocol
+from typing import NoReturn, Protocol
 
 from greenlet import GreenletExit, getcurrent, greenlet
 
@@ -26,6 +26,7 @@ class _Pool(threading.local):
         self.root = getcurrent()
         while self.root.parent is not None:
             self.root = self.root.parent
+        self.nursery: greenlet | None = None
 
 
 _pool = _Pool()
@@ -34,7 +35,11 @@ _pool = _Pool()
 def start(job: Job) -> bool:
     """True if the job has ended, and false if it has paused."""
     _pool.waiting.append(job)
-    return resume(_pool.idle.pop() if _pool.idle else greenlet(_work, _pool.root))
+    if _pool.idle:
+        return resume(_pool.idle.pop())
+    if not _pool.nursery:
+        _pool.nursery = greenlet(_start_workers, _pool.root)
+    return resume(_pool.nursery)
 
 
 def resume(thread: greenlet) -> bool:
@@ -53,6 +58,15 @@ def kill(threads: Iterable[greenlet | None]) -> None:
         if thread:
             thread.parent = getcurrent()
             thread.throw(GreenletExit)
+
+
+def _start_workers() -> NoReturn:
+    """One each time that it is resumed, so that all begin at the same depth of the C stack.
+
+    A greenlet's stack begins where its starter's ends: workers that started workers would pile up.
+    """
+    while True:
+        greenlet(_work, _pool.root).switch()
 
 
 def _work() -> bool | BaseException:
