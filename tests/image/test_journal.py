@@ -98,6 +98,14 @@ def test_the_journal_is_bounded_in_entries_and_in_bytes(image):
     assert len(image.journal) == 3
 
 
+def test_an_entry_that_did_not_fit_is_charged_no_more(image):
+    journal = image.journal
+    entry = journal.open(spawn(image, "collector"), "handle", None, 0)
+    journal.charge(entry, journal.max_bytes + 1)
+    journal.charge(entry, 1)
+    assert (len(journal), journal.bytes) == (0, 0)
+
+
 def test_a_sandbox_only_looks(image):
     actor = spawn(image, "collector", [1])
     sandbox = Sandbox(image, actor, None, thaw(actor.state))

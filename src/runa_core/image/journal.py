@@ -152,7 +152,7 @@ class Journal:
 
     def charge(self, entry: Entry, cost: int) -> None:
         """Count more bytes against an entry, and drop the oldest to make room."""
-        if entry.id == self.latest or entry.id > self.dropped:
+        if entry.id > self.latest - len(self.entries):
             entry.cost += cost
             self.bytes = used = self.bytes + cost
             while used > self.max_bytes:
