@@ -182,6 +182,23 @@ def test_a_local_can_be_assigned(loops):
     assert invocation.host.text == "42\n"
 
 
+def test_a_generator_stays_below_its_loop_though_a_debugger_resumes_it():
+    unit = compiled("""
+        fn counting() { yield 1; yield 2; yield 3; }
+        fn f(n) { if n > 0 { f(n - 1) } else { let g = counting(); for _ in g { let here = 1; } } }
+        f(20);
+    """)
+    invocation = stopped_at(unit, "let here = 1;")
+    generator = invocation.frames()[0].locals()[-1].value
+    console = Invocation(generator.next, (0,), Output())
+    assert (console.run(), console.result) == (Outcome.RETURNED, 2)
+    site(unit, "yield 3;").arm()
+    assert invocation.run() is Outcome.STOPPED
+    body, loop = invocation.frames(2)
+    assert body.depth > loop.depth
+    invocation.cancel()
+
+
 SHAPES = """
 struct Point { x }
 const ORIGIN = [0];

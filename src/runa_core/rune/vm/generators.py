@@ -28,13 +28,16 @@ class Resumable(Boxed):
     A `yield` gets the new call depth and what was sent; or `None`, for `()` at the same depth.
     """
 
-    __slots__ = ("_arguments", "_body", "_code", "_depth", "completed")
+    __slots__ = ("_arguments", "_body", "_code", "_depth", "_loop_depth", "completed")
 
     def __init__(self, code: Code, *arguments: Value) -> None:
         self._code = code
         self._arguments = arguments
         self._body: _Body | None = None
         self._depth = -1
+        """That of the last resumption."""
+        self._loop_depth = 0
+        """That of a loop that is draining it. The loop says it once, so nobody may lower it."""
         self.completed = False
 
     def clone(self) -> Self:
@@ -50,6 +53,8 @@ class Resumable(Boxed):
         body = self._body
         if body is None or body.gi_running or self.completed or depth > MAX_CALL_DEPTH:
             body = self._ready(depth)
+        if depth < self._loop_depth:
+            depth = self._loop_depth
         self._depth = depth
         try:
             return body.send((depth + NATIVE_CALL_DEPTH, sent))
@@ -89,18 +94,21 @@ class Generator(Resumable):
         if self.completed:
             return ()
         # Built of C iterators, so that an item costs no Python call.
-        return chain(self._first(depth), self._ready(depth), self._completion())
+        return chain.from_iterable(self._lend(self._ready(depth), depth))
 
     def each_unlocked(self, depth: int) -> Iterable[Value]:
         return ASK_NEXT
 
-    def _first(self, depth: int) -> Iterator[Value]:
-        if (value := self.next(depth)) is not ABSENT:
-            yield value
-
-    def _completion(self) -> Iterator[Value]:
-        self.completed = True
-        yield from ()
+    def _lend(self, body: _Body, depth: int) -> Iterator[Iterable[Value]]:
+        """The first item, for which the body is told its depth, and then the body itself."""
+        outer, self._loop_depth = self._loop_depth, depth
+        try:
+            if (first := self.next(depth)) is not ABSENT:
+                yield (first,)
+                yield body
+            self.completed = True
+        finally:
+            self._loop_depth = outer
 
 
 class Stream(Resumable):
