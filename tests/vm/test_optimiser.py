@@ -48,6 +48,7 @@ def test_both_compilations_stop_alike(seed):
         "fn f(a) { let b = if a { None? } else { 1 }; b += 1; b } dbg!(f(true), f(false));",
         "for i in 0..3 { match i { 0 => dbg!(1), n if n > 1 => { let a = n; dbg!(a) } } dbg!(i); }",
         "for a in [-3, i64::MIN, 4] { dbg!(a.abs(), a.min(0), a.max([].len()), a.cmp(4)); }",
+        "let a = 1; dbg!(None.unwrap_or(a) + { a = 5; a }, [].pop().unwrap_or(a) + { a = 9; a });",
         "let at = [1].len(); for n in [-1, 1, i64::MAX] { dbg!(n < at, at <= n, n + at); }",
         *(
             f"let v = [1, 2, 3, i64::MAX]; let k = 2; {use.replace('CHAIN', chain)} v.push(1);"

@@ -111,6 +111,12 @@ def test_a_method_whose_option_is_left_unmade_gives_one_on_every_type():
     }, "check that the newcomer gives an option too, and then list it"
 
 
+@pytest.mark.parametrize("name", recipes.GIVE_UNIT)
+def test_a_method_whose_result_is_left_out_gives_unit_on_every_type(name):
+    owners = {method.path.split("::")[-2] for method in std_library().methods_named(name)}
+    assert owners <= {"Bytes", "String", "Vec", "VecDeque"}, "check the newcomer, and then list it"
+
+
 def test_a_stream_gives_a_future_and_no_option():
     text = "async fn s() { yield 1; } match s().next() { None => dbg!(0), _ => dbg!(1) }"
     assert finished(compiled(text)).host.text == "1\n"

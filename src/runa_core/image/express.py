@@ -27,7 +27,7 @@ class ExpressLane:
     def __init__(self, kernel: Kernel) -> None:
         self._kernel = kernel
         self._spare: Context | None = None
-        """That of the last commit, which nobody else has seen, so it can serve again."""
+        """That of the last commit. Nothing else refers to it, so it can serve again."""
 
     def begin(self, actor: Actor) -> Context | None:
         """Make the actor's next invocation, if that is simply to handle a queued message."""

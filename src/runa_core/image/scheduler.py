@@ -68,14 +68,13 @@ class Scheduler:
     def run(self, fuel: int) -> None:
         self._take_turns(RUNNING_BUDGET, fuel, goes_on=True)
 
-    def _begin_tick(self) -> list[Actor]:
+    def _begin_tick(self) -> None:
         kernel = self._kernel
         self.ticks += 1
         turns, kernel.ready = kernel.ready, self._turns
         self._turns = turns
         if len(turns) > 1:
             turns.sort(key=_SPAWN_ORDER, reverse=True)
-        return turns
 
     def _take_turns(self, budget: int, fuel: int, goes_on: bool = False) -> None:
         """Until the fuel is spent or the tick ends; with `goes_on`, into the following ticks."""
@@ -104,7 +103,7 @@ class Scheduler:
             actor.scheduled = False
             if lane is not None and (context := lane.begin(actor)) is not None:
                 yield (invocation := context.invocation)
-                fuel -= (
+                fuel -= (  # `_work_done`, spelt out
                     invocation.steps
                     + invocation.burned
                     + context.allocated // _BYTES_PER_FUEL
@@ -139,7 +138,7 @@ class Scheduler:
 
 
 def _take_turn(kernel: Kernel, actor: Actor, budget: int) -> int:
-    """Gives the work done."""
+    """The general way, for whatever the express lane leaves. Gives the work done."""
     if actor.halted:
         return 0
     context, before = actor.active, 0

@@ -29,7 +29,7 @@ if TYPE_CHECKING:
 _F = TypeVar("_F", bound=Callable[..., Any])
 
 _INLINED_LOCATIONS = 20_000
-"""In one function: some thousands of lines."""
+"""How far into a function quick cases are written out: some thousands of lines."""
 
 _AS_OPERAND: dict[type, Callable[[Emitter, Any], Operand]] = {}
 _INTO_DESTINATION: dict[type, Callable[[Emitter, Any, Destination], None]] = {}
@@ -71,7 +71,7 @@ class Emitter:
         self.point: Point | None = None
         self.reachable = True
         self.makes_calls = False
-        self.closures = 0
+        self.closure_count = 0
         self.assignments = 0
         """Counts assignments to variables, so that an operand can tell if one followed it."""
         self.shared: dict[str, None] = {}
@@ -99,9 +99,10 @@ class Emitter:
         """The present location reaches into a container unchecked; see `vm.failures`."""
         location = self.linker.locations[self.line]
         assert location and isinstance(owner, ast.Name)
-        number = index.value if isinstance(index, ast.Constant) else 0
-        name = index.id if isinstance(index, ast.Name) else None
-        location.access = (owner.id, name or (number if isinstance(number, int) else 0))
+        if isinstance(index, ast.Name):
+            location.access = (owner.id, index.id)
+        else:  # a missing key is named by Python's own error
+            location.access = (owner.id, Operand(index).integer or 0)
 
     def _locate(self, location: Location) -> None:
         self.line = len(self.linker.locations)

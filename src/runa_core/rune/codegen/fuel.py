@@ -33,7 +33,7 @@ class Point:
         self.site = site
         self.check: ast.If | None = None
         self.block: list[ast.stmt] | None = None
-        """Where the check stands, unless it pays."""
+        """The statements among which the check stands. Cleared if it pays, and so cannot move."""
         self.locations: list[Location] = []
         self.refund: list[ast.stmt] | None = None
         """The body of a branch that is seldom taken: it gives back what was paid for the other."""
@@ -62,7 +62,10 @@ def plan(points: list[Point], by_the_block: bool) -> None:
 
 
 def _fold_neighbours(points: list[Point]) -> None:
-    """A check that directly follows another, and pays nothing, can hold only if that one did."""
+    """Move a check that pays nothing into the slow path of one that stands directly before it.
+
+    Both see the same fuel, and arming the second raises the floor of the first too.
+    """
     checks = {point.check: point for point in points if point.check}
     blocks = {id(point.block): point.block for point in points if point.block}
     for block in blocks.values():

@@ -19,7 +19,8 @@ from runa_core.rune.vm.sites import FunctionInfo
 from runa_core.rune.vm.values import Function
 
 _NESTED_CLOSURES = 32
-"""For each function inside another, Python's compiler copies the set of the outer one's names."""
+"""A function's further closures are defined outside it, which keeps compiling linear: for each
+inner function, Python copies the set of the outer one's names."""
 
 
 def describe(body: Body, name: str, parent: FunctionInfo | None = None) -> FunctionInfo:
@@ -110,8 +111,8 @@ def _closure(e: Emitter, node: n.Closure) -> Operand:
         e.linker.define(function)
         function = write_starter(e.linker.fresh("c").id, function, kind)
     code: ast.expr = templates.name(function.name)
-    e.closures += 1
-    if e.closures <= _NESTED_CLOSURES:
+    e.closure_count += 1
+    if e.closure_count <= _NESTED_CLOSURES:
         function.args.defaults = captured
         e.statements.append(function)
     else:

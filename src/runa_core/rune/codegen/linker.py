@@ -113,7 +113,7 @@ class Linker:
         paths = {found.path for found in self.analysis.targets.values() if type(found) is Native}
         return paths | {path.rpartition("::")[0] for path in paths}
 
-    def names(self, cls: type) -> bool:
+    def mentions(self, cls: type) -> bool:
         """Whether the program names a native type, or one of its functions."""
         return type_of_class(cls).path in self._named_paths
 

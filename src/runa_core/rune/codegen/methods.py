@@ -14,7 +14,7 @@ from runa_core.rune.std.iterators.base import Iter
 from runa_core.rune.syntax import nodes as n
 from runa_core.rune.vm.values import U64, Char, Some, Str
 
-_WRAPPED = "NOTHING if (unchecked := contents) is ABSENT else Some(unchecked)"
+_AS_OPTION = "NOTHING if (unchecked := contents) is ABSENT else Some(unchecked)"
 
 
 class _Call:
@@ -47,14 +47,16 @@ class _Call:
             given=[argument.code for argument in self._arguments],
         )
 
-    def expression(self, cases: Sequence[Case], general: ast.expr, around: str = "") -> ast.expr:
-        e, holes = self._e, self._holes()
+    def expression(
+        self, cases: Sequence[Case], general: ast.expr, makes_option: bool = False
+    ) -> ast.expr:
+        e, holes, code = self._e, self._holes(), general
         for case, guards in self._guarded(cases):
             result = e.code(case.result, **holes)
-            general = e.choice(
-                e.code(around, contents=result) if around else result, guards, general
-            )
-        return general
+            if makes_option:
+                result = e.code(_AS_OPTION, contents=result)
+            code = e.choice(result, guards, code)
+        return code
 
     def emit(self, cases: Sequence[Case]) -> None:
         e, holes = self._e, self._holes()
@@ -87,7 +89,7 @@ class _Call:
         """Those that can apply, last first."""
         e, holes = self._e, self._holes()
         for case in reversed(cases):
-            if case.receiver in recipes.ONLY_IF_NAMED and not e.linker.names(case.receiver):
+            if case.receiver in recipes.ONLY_IF_NAMED and not e.linker.mentions(case.receiver):
                 continue
             wanted = [(self._receiver, case.receiver)]
             if case.argument:
@@ -135,7 +137,7 @@ def _method_call(e: Emitter, node: n.MethodCall) -> Operand:
         return fused
     recipe = _recipe(e, node, recipes.ON_CONTENTS)
     if recipe and (contents := option_contents(e, node.receiver)):
-        call = _Call(e, node, True, Operand(contents.code, Some))
+        call = _Call(e, node, is_inlined=True, receiver=Operand(contents.code, Some))
         on_nothing = call.general(templates.name("NOTHING"))
         return Operand(call.expression(recipe.cases, on_nothing), recipe.result_type)
     recipe = _recipe(e, node, recipes.VALUES)
@@ -144,8 +146,10 @@ def _method_call(e: Emitter, node: n.MethodCall) -> Operand:
         return Operand(call.general())
     if recipe.result_type is U64:
         return e.boxed(U64, call.expression(recipe.cases, e.code("box.value", box=call.general())))
-    code = call.expression(recipe.cases, call.general(), _WRAPPED * recipe.is_optional)
-    return Operand(code, recipe.result_type)
+    code = call.expression(recipe.cases, call.general(), recipe.is_optional)
+    result = Operand(code, recipe.result_type)
+    # A case may give an argument as it is, and its variable may be assigned before it is read.
+    return e.store(result) if type(code) is ast.Name else result
 
 
 @lowers_into(n.MethodCall)

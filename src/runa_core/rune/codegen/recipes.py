@@ -37,16 +37,16 @@ ONLY_IF_NAMED = (HashMap, HashSet, VecDeque)
 """A program that does not name one of these has none."""
 
 
-def _tests(*cases: Case) -> Recipe:
+def _predicate(*cases: Case) -> Recipe:
     return Recipe(cases, bool)
 
 
-def _options(*cases: Case) -> Recipe:
+def _optional(*cases: Case) -> Recipe:
     return Recipe(cases, is_optional=True)
 
 
 def _ascii(test: str) -> Recipe:
-    return _tests(Case(Char, f"r.text.{test}()", "r.text.isascii()"))
+    return _predicate(Case(Char, f"r.text.{test}()", "r.text.isascii()"))
 
 
 def _has_room(part: str) -> str:
@@ -71,33 +71,33 @@ VALUES = {
         ),
         U64,
     ),
-    ("is_empty", 0): _tests(
+    ("is_empty", 0): _predicate(
         Case(Vec, "not r.items"),
         Case(Str, "not r.text"),
         Case(Obj, "not r.entries"),
         Case(HashMap, "not r.entries"),
     ),
-    ("contains_key", 1): _tests(
+    ("contains_key", 1): _predicate(
         Case(HashMap, "key in r.entries"), Case(Obj, "text in r.entries", argument=Str)
     ),
-    ("contains", 1): _tests(Case(HashSet, "key in r.entries")),
-    ("get", 1): _options(
+    ("contains", 1): _predicate(Case(HashSet, "key in r.entries")),
+    ("get", 1): _optional(
         Case(HashMap, "r.entries.get(key, ABSENT)"),
         Case(Obj, "r.entries.get(text, ABSENT)", argument=Str),
         Case(Vec, "r.items[a] if a < len(r.items) else ABSENT", "a >= 0", int),
     ),
-    ("pop", 0): _options(Case(Vec, "r.items.pop() if r.items else ABSENT", "not r.readers")),
-    ("pop_front", 0): _options(
+    ("pop", 0): _optional(Case(Vec, "r.items.pop() if r.items else ABSENT", "not r.readers")),
+    ("pop_front", 0): _optional(
         Case(VecDeque, "r.items.popleft() if r.items else ABSENT", "not r.readers")
     ),
-    ("pop_back", 0): _options(
+    ("pop_back", 0): _optional(
         Case(VecDeque, "r.items.pop() if r.items else ABSENT", "not r.readers")
     ),
-    ("next", 0): _options(Case(Generator, _NEXT), Case(Iter, _NEXT)),
+    ("next", 0): _optional(Case(Generator, _NEXT), Case(Iter, _NEXT)),
     ("unwrap", 0): Recipe((Case(Some, "r.value"), Case(Ok, "r.value"))),
     ("unwrap_or", 1): Recipe((Case(Some, "r.value"), Case(Nothing, "a"))),
-    ("is_some", 0): _tests(Case(Some, "True"), Case(Nothing, "False")),
-    ("is_none", 0): _tests(Case(Some, "False"), Case(Nothing, "True")),
+    ("is_some", 0): _predicate(Case(Some, "True"), Case(Nothing, "False")),
+    ("is_none", 0): _predicate(Case(Some, "False"), Case(Nothing, "True")),
     ("is_alphabetic", 0): _ascii("isalpha"),
     ("is_alphanumeric", 0): _ascii("isalnum"),
     ("is_numeric", 0): _ascii("isdigit"),
@@ -124,11 +124,12 @@ STATEMENTS = {
 }
 """For a call whose result is not used, or is always `()`."""
 GIVE_UNIT = ("push", "push_back", "push_front")
+"""On every type that has them, so a call can be a statement wherever it stands."""
 
 ON_CONTENTS = {
     ("unwrap", 0): Recipe((Case(Some, "r", "r is not ABSENT"),)),
     ("unwrap_or", 1): Recipe((Case(Some, "a if r is ABSENT else r"),)),
-    ("is_some", 0): _tests(Case(Some, "r is not ABSENT")),
-    ("is_none", 0): _tests(Case(Some, "r is ABSENT")),
+    ("is_some", 0): _predicate(Case(Some, "r is not ABSENT")),
+    ("is_none", 0): _predicate(Case(Some, "r is ABSENT")),
 }
 """For an option that was never made: `r` is its value, or `ABSENT`."""

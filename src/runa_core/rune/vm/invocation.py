@@ -211,6 +211,8 @@ def start_each(invocations: Iterator[Invocation], budget: int) -> None:
 
 
 class _Batch:
+    """The job of one worker: to run invocations until one of them is suspended."""
+
     __slots__ = ("_budget", "_invocations", "caller")
 
     def __init__(self, invocations: Iterator[Invocation], budget: int) -> None:

@@ -97,7 +97,9 @@ class Site(Location):
         super().__init__(at.function, at.start, at.end, at.scope, self)
         self.index = index
         self.kind = kind
-        self.armed = self._raisers = 0
+        self.armed = 0
+        self._raisers = 0
+        """How often it is armed, together with the sites that it leads."""
         self.leader: Site | None = None
         """One that stands directly before it, and in whose slow path its own check is."""
         self._namespace = namespace

@@ -75,7 +75,10 @@ class Boxed:
         raise RuneError(f"`{type_name(self)}` cannot be iterated")
 
     def each_unlocked(self, depth: int) -> Iterable[Value]:
-        """Like `each`, for a loop that may be abandoned halfway and so must hold no lock."""
+        """Like `each`, for a loop that may be abandoned halfway and so must hold no lock.
+
+        A value that has a `next` may give `generators.ASK_NEXT`.
+        """
         return self.each(depth)
 
     def each_pair(self, depth: int) -> Iterable[Value]:
