@@ -145,3 +145,8 @@ def _on_termination(callback: Callable[[], None]) -> None:
         loop.add_signal_handler(signal.SIGTERM, callback)
     except NotImplementedError:  # Windows
         signal.signal(signal.SIGTERM, lambda *_: loop.call_soon_threadsafe(callback))
+        return
+    # Editors send the signal just as the adapter exits. A loop that is closing would take it after
+    # its wake-up socket has gone, and print a traceback.
+    if task := asyncio.current_task():
+        task.add_done_callback(lambda _: loop.remove_signal_handler(signal.SIGTERM))

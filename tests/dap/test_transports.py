@@ -2,8 +2,10 @@
 
 import queue
 import re
+import signal
 import socket
 import subprocess
+import sys
 
 import pytest
 
@@ -121,3 +123,24 @@ def test_no_line_of_a_long_output_is_lost(tmp_path):
         while b'"terminated"' not in seen[-200:]:
             seen += process.stdout.read1()
         assert re.findall(rb'"output":"([0-9]+)', seen) == [b"%d" % n for n in range(11000)]
+
+
+SIGNALLED_WHILE_CLOSING = """
+import asyncio, signal
+from runa_dap.main import main
+
+def close(loop, close=asyncio.selector_events.BaseSelectorEventLoop.close):
+    close(loop)
+    signal.raise_signal(signal.SIGTERM)
+
+asyncio.selector_events.BaseSelectorEventLoop.close = close
+main()
+"""
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="its event loop takes no signals")
+def test_a_signal_during_the_exit_prints_nothing():
+    done = subprocess.run(
+        [sys.executable, "-c", SIGNALLED_WHILE_CLOSING], input=b"", capture_output=True, check=False
+    )
+    assert (done.returncode, done.stderr) == (-signal.SIGTERM, b"")
