@@ -11,6 +11,7 @@ from runa_core.image.memory import GRACE_BYTES, MemoryGuard
 from runa_core.ops.actors import SendMessage, SpawnActor
 from runa_core.ops.events import Subscribe
 from runa_core.ops.scheduler import DescribeImage
+from tests.support.dap import Dap, adapter_process
 from tests.support.images import deliver, handler, image_of, refused, send, spawn, start, state
 from tests.support.rune import compiled, finished
 from tests.support.server import project, serve
@@ -47,6 +48,29 @@ def test_a_served_image_survives_under_a_cap(tmp_path, where):
 
         wire.send(keeper, 7)
         assert wire.until(lambda: wire.state(keeper)) == 7
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="only Linux enforces a cap on address space")
+def test_the_debugger_shows_where_memory_ran_out(tmp_path):
+    root = project(tmp_path, {"hoarder": handler(HOARDERS["in a variable"])})
+    with serve(root, "--run", preexec_fn=cap_memory) as server, Wire(server.address) as wire:
+        hoarder = wire.spawn("hoarder", 5)
+        for is_first in (True, False):  # the second attaches after the failure
+            with adapter_process() as process:
+                dap = Dap(process.stdout, process.stdin)
+                dap.initialize(adapterID="runa")
+                dap.attach(address=server.address)
+                dap.configurationDone()
+                if is_first:
+                    wire.send(hoarder, 7)
+                stop = dap.stop(reason="exception")
+                assert stop.names == ["handle (its stack was not kept)"]
+                assert "kept.push" in stop.code
+                assert stop.value("ctx.state") == "5"
+                assert "7" in stop.values("Message").values()
+                assert "out of memory" in dap.exceptionInfo(threadId=stop.thread)["description"]
+                assert "out of memory" in dap.refusal("stepBack", threadId=stop.thread)
+                dap.disconnect()
 
 
 def test_only_the_actor_that_grows_fails():

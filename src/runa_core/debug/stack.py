@@ -30,7 +30,8 @@ class Row(NamedTuple):
         if view is None:
             return StackFrame(number, self.label, "label")
         if not view.frames:
-            return StackFrame(number, self.label, self.kind, _handler_location(view))
+            location = view.failed_at or _handler_location(view)
+            return StackFrame(number, self.label, self.kind, location)
         frame = view.frames[self.position]
         site, program = frame.location.site, view.program
         can_restart = self.kind == "own" and view.context.entry.replayable
@@ -45,6 +46,7 @@ def own_rows(view: View, limit: int | None) -> list[Row]:
     if count == 0 and limit is None:
         name = view.context.entry.function
         doing = "between messages" if view.moment.kind == "rest" else "committing"
+        doing = "its stack was not kept" if view.is_lost else doing
         return [Row("own", view, label=f"{name} ({doing})")]
     return _rows("own", view, count if limit is None else limit)
 

@@ -54,6 +54,8 @@ class Stop:
                 self._view = self._viewer.at_rest(actor, self.moment)
             elif actor.active is not None:
                 self._view = self._viewer.of_context(actor.active, self.moment)
+            elif self.moment.entry and not self.moment.entry.replayable:
+                self._view = self._viewer.of_lost_failure(actor, self.moment)
             else:
                 view = yield from self._viewer.replayed(self.moment)
                 if self._view is not None:  # another request was quicker

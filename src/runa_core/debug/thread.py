@@ -17,7 +17,7 @@ from runa_core.debug.stack import Senders
 from runa_core.debug.stepping import Step
 from runa_core.debug.stop import Stop
 from runa_core.debug.targets import SENT, aim
-from runa_core.debug.timeline import OBSERVED_SLICE, Moment, Sending
+from runa_core.debug.timeline import NOT_REPLAYABLE, OBSERVED_SLICE, Moment, Sending
 from runa_core.debug.travel import STEP, Arrival, Traveller
 from runa_core.debug.views import View
 from runa_core.image import Actor, Context, Message, Progress, Timer
@@ -58,7 +58,9 @@ class Thread:
         self._end_step()
         self.present = self.session.debugger.present_of(self.actor)
         self._present_cause = cause
-        has_frames = context is not None and context.invocation.frames(1)
+        # One that ran out of memory has no error, and is about to give up its frames.
+        keeps_frames = context and (context.invocation.error or context.entry.replayable)
+        has_frames = context and keeps_frames and context.invocation.frames(1)
         view = (
             self.session.viewer.of_context(context, self.present)
             if context and has_frames
@@ -152,7 +154,7 @@ class Thread:
         if is_backwards and moment.entry is None:
             problem = f"the journal has nothing that {label} has run"
         elif is_backwards and moment.entry and not moment.entry.replayable:
-            problem = "this handler has run too long for the journal to record"
+            problem = NOT_REPLAYABLE
         elif is_step and not stop.in_past and self.actor.failure:
             problem = f"{label} has failed; step back, or mend the source and retry"
         elif is_step and not stop.in_past and self.session.actor and not self.actor.active:

@@ -15,6 +15,8 @@ from runa_core.rune.vm.invocation import UNLIMITED, Observer, Outcome, current
 # An observed instruction costs about twenty times as much as any other.
 OBSERVED_SLICE = SLICE // 20
 
+NOT_REPLAYABLE = "this handler cannot be replayed: it ran out of memory, or too long to be recorded"
+
 Sending = Message | Spawn
 EffectKey = int | str
 
@@ -81,7 +83,7 @@ class Rerun:
 
     def __init__(self, image: Image, program: Program, entry: Entry) -> None:
         if not entry.replayable:
-            raise DebugError("invalid_state", "this handler ran too long for the journal to record")
+            raise DebugError("invalid_state", NOT_REPLAYABLE)
         self.program = program
         self.entry = entry
         self.context = Replay(entry)

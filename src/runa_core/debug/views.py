@@ -4,6 +4,7 @@ from functools import cached_property
 
 from runa_core.debug.errors import Job
 from runa_core.debug.evaluation import Scope
+from runa_core.debug.model import Location
 from runa_core.debug.programs import Catalog, Program
 from runa_core.debug.receivers import Receivers
 from runa_core.debug.timeline import Moment, Rerun
@@ -27,6 +28,9 @@ class View:
         self.context = context
         self.moment = moment
         self.rerun = rerun
+        self.is_lost = False
+        """A failure whose frames are gone, and that cannot be replayed."""
+        self.failed_at: Location | None = None
 
     @cached_property
     def frames(self) -> list[Frame]:
@@ -65,6 +69,16 @@ class Viewer:
 
     def at_rest(self, actor: Actor, moment: Moment) -> View:
         return self.of_context(Sandbox(self.image, actor, None, thaw(moment.state)), moment)
+
+    def of_lost_failure(self, actor: Actor, moment: Moment) -> View:
+        """All that is left to show is its place, its message and the committed state."""
+        view = self.of_context(Sandbox(self.image, actor, moment.entry, thaw(actor.state)), moment)
+        view.is_lost = True
+        if site := actor.failure and actor.failure.site:
+            for file in view.program.unit.sources:
+                if view.program.source(file).source_id == site.source_id:
+                    view.failed_at = view.program.span(file, site.start, site.end)
+        return view
 
     def replayed(self, moment: Moment) -> Job[View]:
         """A failure that left no frames, as a returned `Err` does, shows its last instruction."""
