@@ -31,12 +31,16 @@ def run_benchmark(name: str) -> list[Ratio]:
 
 
 def best_times(
-    *actions: Callable[[], object], rounds: int = 5, clock: Callable[[], float] = time.process_time
+    *actions: Callable[[], object],
+    rounds: int = 5,
+    clock: Callable[[], float] = time.process_time,
+    untimed: Callable[[], object] = lambda: None,
 ) -> list[float]:
     """The least time that each action takes. They take turns, so that noise falls on all alike."""
     best = [float("inf")] * len(actions)
     for _ in range(rounds):
         for index, action in enumerate(actions):
+            untimed()
             start = clock()
             action()
             best[index] = min(best[index], clock() - start)

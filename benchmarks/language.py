@@ -93,7 +93,7 @@ def beside_reference(programs: list[Path]) -> list[Ratio]:
             theirs = partial(run_in_reference, program)
             assert ours() == theirs(), f"{program.name} prints something else in the reference"
             start_up = partial(run_in_reference, empty)
-            times = best_times(ours, theirs, start_up, clock=time.perf_counter)
+            times = best_times(ours, theirs, start_up, rounds=9, clock=time.perf_counter)
             work = program.stem.replace("_", " ")
             ratios.append(Ratio(work, "the reference `rune`", times[0], times[1] - times[2], 2.5))
     ours_mean = statistics.geometric_mean(ratio.ours for ratio in ratios)

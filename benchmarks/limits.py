@@ -203,7 +203,8 @@ def _expect_refusal(name: str, work: Callable[[], object]) -> None:
 
 def _ratios(case: Case) -> list[Ratio]:
     large, small = case.prepare(case.large), case.prepare(case.large // 10)
-    large_time, small_time = best_times(large, small, rounds=3)
+    # Or else one would pay for collecting the image that the other has left.
+    large_time, small_time = best_times(large, small, rounds=3, untimed=gc.collect)
     work, beside = f"{case.name}, size {case.large:,}", "a tenth of it"
     found = [Ratio(work, beside, large_time, small_time, GROWTH)]
     if case.name not in _DEEP_STACKS:
