@@ -50,6 +50,10 @@ def test_both_compilations_stop_alike(seed):
         "for a in [-3, i64::MIN, 4] { dbg!(a.abs(), a.min(0), a.max([].len()), a.cmp(4)); }",
         "let a = 1; dbg!(None.unwrap_or(a) + { a = 5; a }, [].pop().unwrap_or(a) + { a = 9; a });",
         "let at = [1].len(); for n in [-1, 1, i64::MAX] { dbg!(n < at, at <= n, n + at); }",
+        "let a = 0; for i in 0..3 { if i == 1 { MANY } else { a += 2; } MANY } dbg!(a);".replace(
+            "MANY", "a += 1;" * 150
+        ),
+        'let s = format!("{:60000}", 1); for _ in 0..3 { let t = s + s; let a = 1; dbg!(a); }',
         *(
             f"let v = [1, 2, 3, i64::MAX]; let k = 2; {use.replace('CHAIN', chain)} v.push(1);"
             for chain in (

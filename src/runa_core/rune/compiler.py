@@ -2,12 +2,11 @@
 
 from __future__ import annotations
 
-import gc
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Callable, Sequence
 
 from runa_core.rune.analysis import analyze, analyze_expression
 from runa_core.rune.codegen.program import EXPRESSION_NAME, generate, generate_expression
+from runa_core.rune.collector import collector_paused
 from runa_core.rune.diagnostics import Diagnostic, render
 from runa_core.rune.source import SourceFile
 from runa_core.rune.vm.functions import Code
@@ -36,23 +35,11 @@ def compile_unit(
     optimize: bool = True,
 ) -> Unit:
     """Warnings are in the unit's `analysis`. `optimize` changes nothing but speed."""
-    with _collector_paused():
+    with collector_paused():
         analysis = analyze(root, library, load_module)
         if analysis.errors:
             raise CompileError(analysis.errors)
         return generate(analysis, library, optimize)
-
-
-@contextmanager
-def _collector_paused() -> Iterator[None]:
-    """Compiling makes many objects and no garbage; looking for some would double its time."""
-    was_enabled = gc.isenabled()
-    gc.disable()
-    try:
-        yield
-    finally:
-        if was_enabled:
-            gc.enable()
 
 
 def compile_expression(unit: Unit, at: Location | None, names: Sequence[str], text: str) -> Code:

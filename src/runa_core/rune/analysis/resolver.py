@@ -11,6 +11,7 @@ from runa_core.rune.analysis.natives import natives_of
 from runa_core.rune.analysis.reporter import Reporter
 from runa_core.rune.analysis.site import Site
 from runa_core.rune.analysis.usage import check_constant_cycles, unused_items
+from runa_core.rune.collector import collector_paused
 from runa_core.rune.diagnostics import Code, Diagnostic
 from runa_core.rune.source import SourceFile
 from runa_core.rune.syntax import ErrorCode, parse, parse_expression
@@ -21,6 +22,7 @@ _UNUSED = (Code.UNUSED_ITEM, Code.UNUSED_IMPORT, Code.UNUSED_VARIABLE)
 _UNRESOLVED = (Code.UNKNOWN_NAME, Code.OUTER_VARIABLE, Code.DUPLICATE_ITEM)
 
 
+@collector_paused()
 def analyze(
     root: SourceFile,
     library: Library,

@@ -10,6 +10,8 @@ from __future__ import annotations
 import ast
 
 from runa_core.rune.codegen import templates
+from runa_core.rune.codegen.linker import Linker
+from runa_core.rune.vm.countdown import HIGHEST_PRICE, after_paying
 from runa_core.rune.vm.sites import Location, Site
 
 
@@ -42,9 +44,9 @@ class Point:
         self.need = self.credit = 0
 
 
-def plan(points: list[Point], by_the_block: bool) -> None:
+def plan(points: list[Point], linker: Linker) -> None:
     """Decide which sites pay, and how much. A point comes after its parents."""
-    if by_the_block:
+    if linker.optimize:
         _find_needs(points)
     for point in points:
         point.credit = max([parent.credit for parent in point.parents], default=0)
@@ -54,10 +56,10 @@ def plan(points: list[Point], by_the_block: bool) -> None:
             point.refund.insert(0, _payment(-point.credit))
             point.credit = 0
         if point.site:
-            point.credit = (point.credit or _charge(point, point.site)) - 1
+            point.credit = (point.credit or _charge(point, point.site, linker)) - 1
         for location in point.locations:
             location.prepaid = point.credit
-    if by_the_block:
+    if linker.optimize:
         _fold_neighbours(points)
 
 
@@ -87,7 +89,7 @@ def _find_needs(points: list[Point]) -> None:
     """How many instructions are sure to follow, unless a rare branch is taken."""
     ahead: dict[Point, int] = {}
     for point in reversed(points):
-        point.need = ahead.get(point, 0) + (point.site is not None)
+        point.need = min(ahead.get(point, 0) + (point.site is not None), HIGHEST_PRICE)
         for parent in point.parents if point.refund is None else ():
             ahead[parent] = min(ahead.get(parent, point.need), point.need)
 
@@ -106,12 +108,12 @@ def _payment(amount: int) -> ast.stmt:
     return templates.statement("fuel -= amount", templates.NO_LINE, holes)
 
 
-def _charge(point: Point, site: Site) -> int:
+def _charge(point: Point, site: Site, linker: Linker) -> int:
     assert point.check
     price, point.block = max(point.need, 1), None
     point.check.test = templates.expression(
-        "(fuel := fuel - price) < floor",
+        "(fuel := after[fuel]) < floor",
         point.check.lineno,
-        {"price": templates.constant(price), "floor": templates.name(site.floor)},
+        {"after": linker.refer(after_paying(price)), "floor": templates.name(site.floor)},
     )
     return price

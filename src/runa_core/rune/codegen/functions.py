@@ -46,7 +46,7 @@ def write_function(
         sequence(e, code.statements, code.tail, Sink.RETURN)
     else:
         sequence(e, [], code, Sink.RETURN)
-    fuel.plan(e.points, by_the_block=e.linker.optimize)
+    fuel.plan(e.points, e.linker)
     prologue = [templates.nonlocals(["fuel"])]
     if e.info.body.is_generator:
         prologue.append(templates.statement("depth = (yield)[0]", entry_line, {}))

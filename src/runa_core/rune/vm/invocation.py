@@ -19,16 +19,15 @@ from typing import Any, Protocol, TypeAlias
 from greenlet import getcurrent, greenlet
 
 from runa_core.rune.vm import workers
+from runa_core.rune.vm.countdown import LEAST_FUEL, MAX_FUEL
 from runa_core.rune.vm.errors import RuneError
 from runa_core.rune.vm.failures import as_rune_error
 from runa_core.rune.vm.frames import Frame, rune_frames, walk_stack, walk_traceback
-from runa_core.rune.vm.sites import MAX_FUEL, Site
+from runa_core.rune.vm.sites import Site
 from runa_core.rune.vm.types import Value
 
 FUEL: Any = CellType(0)
 UNLIMITED = 2**62
-
-_ALWAYS_TRAP = -(2**20)  # stays negative when a loop's exit refunds what it prepaid
 
 
 class Outcome(enum.Enum):
@@ -177,10 +176,10 @@ class Invocation:
     def refuel(self, charged: int) -> None:
         """Given how many instructions are paid for, set the fuel for the next trap."""
         if self.tracing:
-            fuel = _ALWAYS_TRAP
+            fuel = LEAST_FUEL  # stays negative when a loop's exit refunds what it prepaid
         else:
             stop_at = self.stop_at if self.stop_at >= self.steps else UNLIMITED
-            fuel = min(self._limit - charged, stop_at - charged, MAX_FUEL)
+            fuel = max(min(self._limit - charged, stop_at - charged, MAX_FUEL), LEAST_FUEL)
         FUEL.cell_contents = fuel
         self._mark = charged + fuel
 
@@ -283,8 +282,9 @@ def burn(amount: int) -> None:
         return
     invocation.burned += amount
     invocation._limit -= amount
-    invocation._mark -= amount
-    FUEL.cell_contents = fuel = FUEL.cell_contents - amount
+    drawn = min(amount, FUEL.cell_contents - LEAST_FUEL)
+    invocation._mark -= drawn
+    FUEL.cell_contents = fuel = FUEL.cell_contents - drawn
     overdrawn = invocation._mark - fuel - invocation._limit
     if overdrawn > 0 and overdrawn > invocation._prepaid():
         invocation.suspend(Outcome.PREEMPTED)

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from typing import TYPE_CHECKING, Any, Literal, TypeAlias
 
 from runa_core.rune.source import SourceFile
+from runa_core.rune.vm.countdown import MAX_FUEL
 
 if TYPE_CHECKING:
     from runa_core.rune.analysis.model import Body
@@ -13,8 +14,6 @@ if TYPE_CHECKING:
 SiteKind: TypeAlias = Literal["statement", "tail", "test", "loop", "iteration", "arm"]
 """`test` is an `else if`; `loop` heads each round of `while` and `loop`, `iteration` of `for`."""
 
-MAX_FUEL = 2**28
-"""The most that is handed out at a time; a larger budget is spent in parts."""
 _ARMED_FLOOR = 2 * MAX_FUEL  # a refund of prepaid fuel can lift it above what was handed out
 
 
