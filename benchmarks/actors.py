@@ -88,7 +88,10 @@ def _beside_pykka() -> list[Ratio]:
 
     def ratio(in_flight: int, at_most: float) -> Ratio:
         ours, theirs = best_times(
-            lambda: ring.circulate(in_flight), lambda: circulate(in_flight), clock=time.perf_counter
+            lambda: ring.circulate(in_flight),
+            lambda: circulate(in_flight),
+            rounds=15,
+            clock=time.perf_counter,
         )
         work = f"a message in a ring of {RING_SIZE} actors, {in_flight} in flight"
         return Ratio(work, "Pykka", ours / HOPS, theirs / HOPS, at_most)

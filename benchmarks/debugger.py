@@ -10,7 +10,7 @@ from runa_core.debug.errors import finish
 from runa_core.debug.model import BreakpointSpec, DebugEvent, Motion
 from runa_core.image import Image, MemoryFiles, Sources
 
-ROUNDS = 15
+ROUNDS = 25
 RING_SIZE = 100
 RING_MESSAGES = 3_000
 INSTRUCTIONS = 1_000_000

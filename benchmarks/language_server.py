@@ -142,7 +142,7 @@ def _first_open(command: list[str], lines: int) -> float:
 
 def _opening(reference: list[str]) -> list[Ratio]:
     runs = (OURS, 2_000), (reference, 2_000), (OURS, 20_000)
-    rounds = [[_first_open(*run) for run in runs] for _ in range(5)]
+    rounds = [[_first_open(*run) for run in runs] for _ in range(9)]
     ours, theirs, large = map(min, zip(*rounds, strict=True))
     return [
         Ratio("open to diagnostics, 2,000 lines", "the reference server", ours, theirs, 10),
