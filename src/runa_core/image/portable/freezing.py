@@ -40,6 +40,7 @@ from runa_core.rune.vm.containers import ABSENT, Obj, Vec
 from runa_core.rune.vm.errors import RuneError
 from runa_core.rune.vm.instances import Instance
 from runa_core.rune.vm.invocation import burn
+from runa_core.rune.vm.parsed import ParsedObj
 from runa_core.rune.vm.scalars import U64
 from runa_core.rune.vm.strings import Str
 from runa_core.rune.vm.types import blank, type_name
@@ -129,7 +130,7 @@ class Freezer:
             if text is not old:
                 self.allocated += text_bytes(text)
             return text
-        if kind is Obj:
+        if kind is Obj or kind is ParsedObj:
             flat = self._flat(value.entries, old) if levels > 0 else None
             if flat is not None:
                 return flat
@@ -148,7 +149,7 @@ class Freezer:
 
     def _container(self, value: Any, old: Any, levels: int) -> Any:
         kind = type(value)
-        if kind is Obj:
+        if kind is Obj or kind is ParsedObj:
             return self._object(value.entries, old, levels)
         if kind is Vec:
             return self._vector(value.items, old, levels)

@@ -14,7 +14,7 @@ from runa_core.rune.vm.limits import (
     check_collection_length,
     check_string_length,
 )
-from runa_core.rune.vm.types import blank
+from runa_core.rune.vm.parsed import boxed
 from runa_core.rune.vm.values import (
     U64,
     Bytes,
@@ -40,8 +40,6 @@ _CHARS_PER_FUEL = 8
 _SHORT = MAX_STRING_LENGTH // MAX_WRITTEN_PARTS
 """The limit on parts bounds the text of strings and keys that are no longer than this."""
 _KEYS_REMEMBERED = 1_000
-_BOXED = frozenset({str, list, dict})
-"""Whatever else the parser makes is a Rune value already."""
 _DIGITS_AS_ZEROS = bytes.maketrans(b"123456789", b"000000000")
 
 
@@ -91,7 +89,7 @@ def _read(encoded: bytes) -> Value:
         return Err(_JsonError(f"{error.msg} at line {error.lineno} column {error.colno}"))
     if b"0" * len(str(I64_MAX)) in encoded.translate(_DIGITS_AS_ZEROS):
         plain = _with_large_integers_boxed(plain)
-    return Ok(_object({"": plain}).entries[""])
+    return Ok(boxed(plain))
 
 
 def _with_large_integers_boxed(plain: Any) -> Any:
@@ -100,42 +98,6 @@ def _with_large_integers_boxed(plain: Any) -> Any:
     if type(plain) is dict:
         return {key: _with_large_integers_boxed(item) for key, item in plain.items()}
     return U64(plain) if type(plain) is int and plain > I64_MAX else plain
-
-
-def _vector(items: list[Any]) -> Vec:
-    for position, item in enumerate(items):
-        if type(item) is dict:
-            items[position] = _object(item)
-        elif type(item) is str:
-            items[position] = string = blank(Str)
-            string.text = item
-        elif type(item) is list:
-            items[position] = _vector(item)
-    return Vec(items)
-
-
-def _object(entries: dict[str, Any]) -> Obj:
-    """Boxing is most of the work of reading, so the commonest parts cost no call."""
-    for key, item in entries.items():
-        if type(item) not in _BOXED:
-            continue
-        if type(item) is str:
-            entries[key] = string = blank(Str)
-            string.text = item
-        elif type(item) is dict:
-            entries[key] = _object(item)
-        else:
-            for part in item:
-                if type(part) in _BOXED:
-                    entries[key] = _vector(item)
-                    break
-            else:
-                entries[key] = vector = blank(Vec)
-                vector.items = item
-                vector.readers = 0
-    record = blank(Obj)
-    record.entries = entries
-    return record
 
 
 def _write(root: Value) -> bytes | _JsonError:

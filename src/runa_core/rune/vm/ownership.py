@@ -2,6 +2,7 @@
 
 from runa_core.rune.vm.containers import Obj, Tuple, Vec
 from runa_core.rune.vm.instances import Instance
+from runa_core.rune.vm.parsed import ParsedObj
 from runa_core.rune.vm.strings import Bytes, Str
 from runa_core.rune.vm.types import Boxed, Value
 
@@ -18,7 +19,7 @@ def moved(value: Value) -> Value:
     kind = type(value)
     if kind is Vec or kind is Tuple:
         new = kind(value.items)
-    elif kind is Obj:
+    elif kind is Obj or kind is ParsedObj:
         new = Obj(value.entries)
     elif kind is Str:
         new = Str(value.text)
