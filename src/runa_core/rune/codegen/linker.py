@@ -158,7 +158,9 @@ class Linker:
         return self._tables[key]
 
     def field_table(self, name: str) -> FieldTable:
-        return self._field_tables.setdefault(name, FieldTable(name))
+        if name not in self._field_tables:
+            self._field_tables[name] = FieldTable(name)
+        return self._field_tables[name]
 
     def _method_names(self, rune_type: RuneType) -> list[str]:
         return [

@@ -51,7 +51,7 @@ class _Call:
         self, cases: Sequence[Case], general: ast.expr, makes_option: bool = False
     ) -> ast.expr:
         e, holes, code = self._e, self._holes(), general
-        for case, guards in self._guarded(cases):
+        for case, guards in self._guarded(cases, holes):
             result = e.code(case.result, **holes)
             if makes_option:
                 result = e.code(_AS_OPTION, contents=result)
@@ -61,7 +61,7 @@ class _Call:
     def emit(self, cases: Sequence[Case]) -> None:
         e, holes = self._e, self._holes()
         code = templates.statement("call", e.line, {"call": self.general()})
-        for case, guards in self._guarded(cases):
+        for case, guards in self._guarded(cases, holes):
             fast = templates.statement(case.result, e.line, holes)
             code = templates.branch(templates.all_of(guards, e.line), [fast], [code], e.line)
         e.statements.append(code)
@@ -85,9 +85,11 @@ class _Call:
                 holes["key"] = e.code(key, a=first.code)
         return holes
 
-    def _guarded(self, cases: Sequence[Case]) -> Iterator[tuple[Case, list[ast.expr]]]:
+    def _guarded(
+        self, cases: Sequence[Case], holes: dict[str, ast.expr]
+    ) -> Iterator[tuple[Case, list[ast.expr]]]:
         """Those that can apply, last first."""
-        e, holes = self._e, self._holes()
+        e = self._e
         for case in reversed(cases):
             if case.receiver in recipes.ONLY_IF_NAMED and not e.linker.mentions(case.receiver):
                 continue

@@ -83,8 +83,7 @@ def check_total(total: int) -> None:
 def _combine_i64(items: Iterable[Value], operation: _Operation, total: int) -> int:
     for item in items:
         total = operation(total, item if type(item) is int else as_i64(item))
-        if not I64_MIN <= total <= I64_MAX:
-            check_total(total)
+        check_total(total)
     return total
 
 
