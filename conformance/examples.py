@@ -4,7 +4,7 @@ from collections import Counter
 
 from conformance.cases import Case, crate_cases
 from conformance.reference import Ending, Reference, Run
-from conformance.runa import run_in_runa
+from conformance.runa import run_in_runa, sure_failures
 
 TARGET = 0.99
 
@@ -38,6 +38,8 @@ def problem_with(case: Case, expected: Run) -> str | None:
     actual = run_in_runa(case.text, calls_main=case.calls_main)
     if actual.ending is not expected.ending:
         return f"{actual.ending.value}: {actual.error}"
+    if expected.ending is Ending.FINISHED and (alarms := sure_failures(case.text)):
+        return f"a false alarm: {alarms[0]}"
     # The reference prints objects and sets in an order that changes from run to run.
     unordered = expected.output.startswith("{")
     if actual.output == expected.output or (

@@ -35,6 +35,8 @@ def random_body(seed: int, *, shielded: bool = False) -> str:
 
 
 class _Writer:
+    """Writes one random program, keeping track of the variables in scope and their types."""
+
     def __init__(self, seed: int, shielded: bool) -> None:
         self._shielded = shielded
         self._random = random.Random(seed)

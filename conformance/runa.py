@@ -2,10 +2,13 @@
 
 from conformance.reference import Ending, Run
 from runa_core.rune.compiler import CompileError, compile_unit
+from runa_core.rune.diagnostics import Code
 from runa_core.rune.source import SourceFile
 from runa_core.rune.std import std_library
 from runa_core.rune.vm.invocation import Invocation, Outcome
 from runa_core.rune.vm.running import call_to_end
+from runa_core.workspace.checker import Checker
+from runa_core.workspace.files import Buffer
 
 # Small enough that every program is preempted many times, as it would be in an image.
 _BUDGET = 32
@@ -18,6 +21,14 @@ class _Output:
 
     def write(self, text: str) -> None:
         self.text += text
+
+
+def sure_failures(text: str) -> list[str]:
+    """The checker's warnings that a program is sure to fail."""
+    checker, name = Checker(), "untitled:case"
+    checker.files.buffers[name] = Buffer(name, text)
+    codes = (Code.UNKNOWN_MEMBER, Code.CALL_WILL_FAIL)
+    return [found.message for found in checker.diagnostics(name) if found.code in codes]
 
 
 def run_in_runa(text: str, *, calls_main: bool = False) -> Run:

@@ -32,6 +32,7 @@ ERRORS = {
     ],
     Code.PRIVATE_ITEM: [
         "mod m { fn f() {} } m::«f»()",
+        "mod m { struct T(a); } m::«T»(1)",
         "mod a { mod b { pub fn f() {} } } a::«b»::f()",
         "mod a { pub mod b { pub(super) fn f() {} } } a::b::«f»()",
         "mod m { pub struct S; impl S { fn new() {} } } m::S::«new»()",
@@ -225,3 +226,29 @@ def test_a_deprecated_function_says_what_to_use():
     [found] = analyze(SourceFile("a", "old::way()"), LIBRARY.extended([module])).diagnostics
     assert found.code == Code.DEPRECATED
     assert found.message == "`old::way` is deprecated: use `new::way`"
+
+
+@pytest.mark.parametrize(
+    ("text", "hint"),
+    [
+        ("hash(1)", "import it with `use std::ops::hash;`"),
+        ("hash::Hasher", "import it with `use std::hash;`"),
+        ("1 is iter", "in this scope"),
+        ("fn tota() {} mod totel {} total()", "did you mean `tota`?"),
+        ("fn tota() {} mod totel {} total::f()", "did you mean `totel`?"),
+    ],
+)
+def test_a_hint_fits_how_the_name_is_used(text, hint):
+    [found] = analyzed(text).errors
+    assert found.message.endswith(hint)
+
+
+@pytest.mark.parametrize("around", ["pub fn f(a) { CODE }", "let a = 1; || { CODE };"])
+def test_a_function_too_large_to_compile_is_refused(around):
+    [found] = analyzed(around.replace("CODE", "a?;" * 41_000)).errors
+    assert found.code == Code.FUNCTION_TOO_LARGE
+
+
+def test_a_long_table_or_many_functions_are_not():
+    functions = "".join(f"pub fn f{n}(a) {{ {'a?;' * 21_000} }}" for n in range(2))
+    assert analyzed(f"{functions} [{'1,' * 130_000}]").errors == []

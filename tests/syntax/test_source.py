@@ -1,10 +1,9 @@
-import random
-
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from runa_core.rune.source import SourceDecodeError, SourceFile, Span, decode_source
+from runa_core.rune.source import SourceDecodeError, SourceFile, decode_source
+from runa_core.rune.syntax import parse
 
 
 @pytest.mark.parametrize(
@@ -45,19 +44,6 @@ def test_offsets_survive_a_round_trip(text, encoding):
         assert source.offset(*source.position(offset, encoding), encoding) == offset
 
 
-def test_edits_keep_the_lines_right():
-    chance, source = random.Random(0), SourceFile("a", "")
-    for _ in range(3000):
-        start = chance.randint(0, len(source.text))
-        end = min(start + chance.randrange(len(source.text) // 8 + 1), len(source.text))
-        added = "".join(chance.choices("a\r\n\ufeff", k=chance.randrange(4)))
-        fresh = SourceFile("a", source.text[:start] + added + source.text[end:])
-        source = source.edited(Span(start, end), added)
-        assert (source.text, source.line_starts) == (fresh.text, fresh.line_starts)
-        offsets = range(len(fresh.text) + 1)
-        assert [*map(source.position, offsets)] == [*map(fresh.position, offsets)]
-
-
 def test_decoding_keeps_the_mark_and_the_line_endings():
     assert decode_source(b"\xef\xbb\xbf\xc3\xa9\r\n") == "\ufeffé\r\n"
 
@@ -65,13 +51,17 @@ def test_decoding_keeps_the_mark_and_the_line_endings():
 @pytest.mark.parametrize(
     ("data", "cause"),
     [
-        ("let".encode("utf-16"), "is UTF-16"),
-        ("\ufefflet".encode("utf-16-be"), "is UTF-16"),
-        ("let".encode("utf-16-le"), "UTF-16 or binary"),
-        ("let".encode("utf-32"), "is UTF-32"),
+        ("let".encode("utf-16"), "not UTF-16"),
+        ("\ufefflet".encode("utf-16-be"), "byte 0xFE on line 1"),
+        ("let".encode("utf-32"), "save it as UTF-8"),
         ("a\r\n// é".encode("latin-1"), "byte 0xE9 on line 2"),
     ],
 )
 def test_other_encodings_are_named(data, cause):
     with pytest.raises(SourceDecodeError, match=cause):
         decode_source(data)
+
+
+def test_utf_16_without_a_mark_is_named_by_the_parser():
+    text = decode_source("let a = 1;".encode("utf-16-le"))
+    assert any("UTF-16" in error.message for error in parse(SourceFile("a.rn", text)).errors)

@@ -35,7 +35,7 @@ def site(unit, text):
 def stopped_at(unit, text):
     invocation = started(unit)
     site(unit, text).arm()
-    invocation.observer = lambda *_: True
+    invocation.on_trap = lambda *_: True
     assert invocation.run() is Outcome.STOPPED
     site(unit, text).disarm()
     return invocation
@@ -49,7 +49,7 @@ def shown(frame):
 def test_tracing_sees_every_instruction_with_its_number(optimize):
     invocation, seen = started(compiled(COUNTING, optimize)), []
     invocation.tracing = True
-    invocation.observer = lambda running, site, depth: seen.append((running.steps, text_at(site)))
+    invocation.on_trap = lambda running, site, depth: seen.append((running.steps, text_at(site)))
     assert invocation.run() is Outcome.RETURNED
     assert seen == list(enumerate(TRACE))
     assert invocation.steps == len(TRACE)
@@ -80,7 +80,7 @@ def test_only_an_armed_site_reaches_the_observer(text):
     unit = compiled(COUNTING)
     invocation, seen = started(unit), []
     site(unit, text).arm()
-    invocation.observer = lambda running, site, depth: seen.append(running.steps)
+    invocation.on_trap = lambda running, site, depth: seen.append(running.steps)
     assert invocation.run() is Outcome.RETURNED
     assert seen == [number for number, passed in enumerate(TRACE) if passed == text]
     assert invocation.steps == len(TRACE)
@@ -92,14 +92,15 @@ def test_an_armed_site_stops_after_a_loop_gives_back_its_fuel():
     for armed in unit.sites:
         if armed.kind in ("loop", "tail"):
             armed.arm()
-    invocation.observer = lambda running, site, depth: seen.append(site.kind)
+    invocation.on_trap = lambda running, site, depth: seen.append(site.kind)
     assert invocation.run() is Outcome.RETURNED
     assert seen == ["loop", "loop", "tail"]
 
 
 def test_being_preempted_in_native_code_leaves_no_cycles():
     unit = compiled("(0..5000).iter().collect::<Vec>();")
-    gc.collect()
+    while gc.collect():  # What earlier tests left may take several rounds to go.
+        pass
     finished(unit, budget=100)
     assert gc.collect() == 0
 
@@ -109,7 +110,7 @@ def test_a_site_can_be_armed_in_a_loop_that_is_already_running():
     invocation = started(unit)
     assert invocation.run(1000) is Outcome.PREEMPTED
     site(unit, "n -= 1;").arm()
-    invocation.observer = lambda *_: True
+    invocation.on_trap = lambda *_: True
     assert invocation.run(1000) is Outcome.STOPPED
     assert shown(invocation.frames()[0]) == [("n", "1")]
     invocation.cancel()

@@ -24,7 +24,7 @@ def stops(unit, seed):
     for site in chance.sample(unit.sites, len(unit.sites) // 8):
         site.arm()
     invocation, seen = started(unit), []
-    invocation.observer = lambda *_: True
+    invocation.on_trap = lambda *_: True
     while not invocation.finished:
         outcome = invocation.run(chance.choice([1, 2, 3, 10, 100]))
         frames = invocation.frames()

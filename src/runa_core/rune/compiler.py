@@ -6,13 +6,13 @@ from collections.abc import Callable, Sequence
 
 from runa_core.rune.analysis import analyze, analyze_expression
 from runa_core.rune.codegen.program import EXPRESSION_NAME, generate, generate_expression
+from runa_core.rune.codegen.unit import Unit
 from runa_core.rune.collector import collector_paused
 from runa_core.rune.diagnostics import Diagnostic, render
 from runa_core.rune.source import SourceFile
 from runa_core.rune.vm.functions import Code
 from runa_core.rune.vm.library import Library
 from runa_core.rune.vm.sites import Location
-from runa_core.rune.vm.unit import Unit
 
 __all__ = ["CompileError", "compile_expression", "compile_unit"]
 
@@ -33,13 +33,14 @@ def compile_unit(
     library: Library,
     load_module: Callable[[str], SourceFile | None] | None = None,
     optimize: bool = True,
+    source_root: str = "",
 ) -> Unit:
     """Warnings are in the unit's `analysis`. `optimize` changes nothing but speed."""
     with collector_paused():
-        analysis = analyze(root, library, load_module)
+        analysis = analyze(root, library, load_module, source_root=source_root)
         if analysis.errors:
             raise CompileError(analysis.errors)
-        return generate(analysis, library, optimize)
+        return generate(analysis, library, optimize, source_root)
 
 
 def compile_expression(unit: Unit, at: Location | None, names: Sequence[str], text: str) -> Code:
@@ -48,7 +49,8 @@ def compile_expression(unit: Unit, at: Location | None, names: Sequence[str], te
     `code(depth, *values)` gives the result, and a list of the values that the variables then have.
     """
     source = SourceFile(EXPRESSION_NAME, text)
-    analysis = analyze_expression(unit.analysis, at.function.body if at else None, names, source)
+    body = unit.analysis.bodies.get(at.function.node) if at else None
+    analysis = analyze_expression(unit.analysis, body, names, source)
     if analysis.errors:
         raise CompileError(analysis.errors)
     return generate_expression(unit, analysis, names)

@@ -10,7 +10,7 @@ from runa_core.rune.analysis.site import is_visible
 
 
 class GlobIndex:
-    """It searches backwards, from whatever has the name to the modules that pass it on."""
+    """Finds the `*` imports that may supply a name, by going back from the items that have it."""
 
     def __init__(self) -> None:
         self._holders: defaultdict[str, list[Symbol]] = defaultdict(list)

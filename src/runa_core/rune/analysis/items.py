@@ -2,10 +2,10 @@
 
 import re
 from collections.abc import Callable, Iterable, Sequence
+from typing import TypeVar
 
 from runa_core.rune.analysis import fixes
 from runa_core.rune.analysis.model import (
-    Analysis,
     ConstDef,
     Definition,
     EnumDef,
@@ -16,7 +16,9 @@ from runa_core.rune.analysis.model import (
     StructDef,
     VariantDef,
 )
+from runa_core.rune.analysis.module_files import LIB, lib_name, module_candidates
 from runa_core.rune.analysis.reporter import Reporter
+from runa_core.rune.analysis.tables import Analysis
 from runa_core.rune.diagnostics import Code, Diagnostic, Related, Severity
 from runa_core.rune.source import SourceDecodeError, SourceFile, Span
 from runa_core.rune.syntax import Parsed, ParseError
@@ -25,14 +27,9 @@ from runa_core.rune.syntax import nodes as n
 LoadModule = Callable[[str], SourceFile | None]
 Parse = Callable[[SourceFile], Parsed]
 
+_D = TypeVar("_D", bound=Definition)
+_STARTS = ("main", "handle")
 _SEMICOLON = re.compile(r"[ \t]*;")
-
-
-def module_candidates(root_name: str, module_path: str) -> tuple[str, str]:
-    """The names of the files that may hold a module, in the order that they are tried."""
-    folder = root_name[: max(root_name.rfind("/"), root_name.rfind("\\")) + 1]
-    base = folder + module_path.replace("::", "/")
-    return f"{base}/mod.rn", f"{base}.rn"
 
 
 def syntax_errors(source: SourceFile, errors: Iterable[ParseError]) -> list[Diagnostic]:
@@ -41,26 +38,74 @@ def syntax_errors(source: SourceFile, errors: Iterable[ParseError]) -> list[Diag
     ]
 
 
+def _empty_module(name: str, file: SourceFile, parent: ModuleDef | None) -> ModuleDef:
+    """A module that no `mod` line declares: the root, `lib`, or one of `lib`."""
+    name_node = n.Name(0, 0, name)
+    scope = parent.inner if parent else Scope(None, "")  # type: ignore[arg-type]  # set below
+    module = ModuleDef(n.Mod(0, 0, "", [], "pub", name_node, None), name_node, file, scope)
+    module.node, module.parent, module.file = n.File(0, 0, "", [], [], None), parent, file
+    module.inner = Scope(module, module.path)
+    scope.module = parent or module
+    return module
+
+
+def _is_program(tree: n.File) -> bool:
+    return tree.tail is not None or any(
+        not isinstance(item, n.Item) or (type(item) is n.Fn and item.name.text in _STARTS)
+        for item in tree.statements
+    )
+
+
 class Collector:
+    """Loads the files of a program, and declares their items and imports in their scopes."""
+
     def __init__(
-        self, analysis: Analysis, report: Reporter, load_module: LoadModule, parse: Parse
+        self,
+        analysis: Analysis,
+        report: Reporter,
+        load_module: LoadModule,
+        parse: Parse,
+        source_root: str,
     ) -> None:
         self._analysis = analysis
         self._report = report
         self._load_module = load_module
         self._parse = parse
+        self._source_root = source_root
+        self.lib_modules: list[ModuleDef] = []
+        """The modules of `lib` that paths have named so far, in that order."""
         self.impls: list[tuple[n.Impl, Scope]] = []
         """Those whose type has not been looked up yet."""
 
-    def collect_root(self, source: SourceFile) -> None:
-        tree = self._add_file(source)
-        name = n.Name(0, 0, "")
-        scope = Scope(None, "")  # type: ignore[arg-type]  # the root is declared in itself
-        root = ModuleDef(n.Mod(0, 0, tree.docs, [], "pub", name, None), name, source, scope)
-        root.node, root.parent, root.inner, root.file = tree, None, scope, source
-        scope.module = self._analysis.root = root
-        self._analysis.scopes[tree] = scope
-        self._items(tree.statements, scope, is_nested=False)
+    def collect_root(self, source: SourceFile, is_declaration: bool) -> None:
+        """A file of `lib` is read as the module that it is, unless it can run by itself."""
+        analysis, tree = self._analysis, self._add_file(source)
+        lib = analysis.lib = _empty_module(LIB, source, None)
+        name = None if is_declaration else lib_name(source.name, self._source_root)
+        if name is None or _is_program(tree):
+            root = _empty_module("", source, None)
+        else:
+            root = _empty_module(name, source, lib)
+        root.node, root.docs, root.is_declaration = tree, tree.docs, is_declaration
+        if name is not None:
+            root.parent, lib.inner.names[name] = lib, root
+        analysis.root, analysis.scopes[tree] = root, root.inner
+        self._items(tree.statements, root.inner, is_nested=False)
+        if is_declaration:
+            self._reject_statements(tree, source, "declarations are only items")
+
+    def collect_lib(self, name: n.Name, user: SourceFile) -> ModuleDef | None:
+        """Load `lib::name`, which a path in the file `user` names; or report why it cannot be."""
+        lib = self._analysis.lib
+        module = _empty_module(name.text, user, lib)
+        source = self._find_file(module, user, name)
+        if source is None:
+            return None
+        module.source, lib.inner.names[name.text] = source, module
+        self._analysis.definitions.append(module)
+        self.lib_modules.append(module)
+        self._fill(module, source)
+        return module
 
     def block_scope(self, block: n.Block, parent: Scope, path: str) -> Scope:
         """The scope of a block that has items, which are declared on the first call."""
@@ -73,7 +118,10 @@ class Collector:
     def collect_blocks(self) -> None:
         """Declare the items of every block now, instead of when its body is resolved."""
         analysis = self._analysis
-        pending: list[tuple[n.Node, Scope, str]] = [(analysis.tree, analysis.root.inner, "")]
+        pending: list[tuple[n.Node, Scope, str]] = [
+            (analysis.tree, analysis.root.inner, analysis.root.path)
+        ]
+        pending += [(module.node, module.inner, module.path) for module in self.lib_modules]
         while pending:
             node, scope, path = pending.pop()
             if isinstance(definition := analysis.declared.get(node), ModuleDef):
@@ -93,7 +141,9 @@ class Collector:
             message = "a function cannot be both `const` and `async`"
             self._report.error(Code.NOT_CONSTANT, message, function.source, node.name)
         for attribute in node.attributes:
-            if attribute.name not in ("test", "bench"):
+            if attribute.name == "macro" and function.is_declared:
+                function.kind = "macro"
+            elif attribute.name not in ("test", "bench"):
                 self._reject_attributes([attribute], function.source)
             elif is_nested or function.takes_self:
                 which = "inside another function" if is_nested else "that takes `self`"
@@ -154,7 +204,7 @@ class Collector:
             case n.Use():
                 self._use(item, item.tree, [], item.tree.is_global, scope)
 
-    def _record(self, node: n.Node, definition: Definition) -> Definition:
+    def _record(self, node: n.Node, definition: _D) -> _D:
         self._analysis.definitions.append(definition)
         self._analysis.declared[node] = definition
         return definition
@@ -199,32 +249,44 @@ class Collector:
         module = ModuleDef(node, node.name, scope.module.file, scope)
         module.node, module.parent, module.file = node, scope.module, module.source
         module.inner = Scope(module, module.path)
-        is_new = self._declare(self._record(node, module))
+        namesake = scope.names.get(module.name)
+        if module.is_declared and isinstance(namesake, StructDef | EnumDef):
+            namesake.constants, is_new = self._record(node, module), True
+        else:
+            is_new = self._declare(self._record(node, module))
         if node.items is not None:
             self._analysis.scopes[node] = module.inner
             self._items(node.items, module.inner, is_nested)
             return
-        source = self._find_file(module, is_nested) if is_new else None
-        if source is None:
-            module.is_missing = True
+        if is_new and (is_nested or module.is_declared):
+            where = "inside a function" if is_nested else "among declarations"
+            message = f"a module {where} needs its items in braces"
+            self._report.error(Code.MISPLACED_MODULE, message, module.source, node.name)
+        elif is_new and (source := self._find_file(module, module.source, node.name)):
+            self._fill(module, source)
             return
+        module.is_missing = True
+
+    def _fill(self, module: ModuleDef, source: SourceFile) -> None:
         tree = self._add_file(source)
         module.node, module.file, module.docs = tree, source, module.docs or tree.docs
         self._analysis.scopes[tree] = module.inner
-        self._items(tree.statements, module.inner, is_nested)
+        self._items(tree.statements, module.inner, is_nested=False)
+        advice = "a module holds only items; move this statement into a function"
+        self._reject_statements(tree, source, advice)
+
+    def _reject_statements(self, tree: n.File, source: SourceFile, message: str) -> None:
         for stray in (*tree.statements, tree.tail):
             if stray is not None and not isinstance(stray, n.Item | n.ErrorExpr):
-                message = "a module holds only items; move this statement into a function"
                 self._report.error(Code.MISPLACED_STATEMENT, message, source, stray)
 
-    def _find_file(self, module: ModuleDef, is_nested: bool) -> SourceFile | None:
+    def _find_file(self, module: ModuleDef, user: SourceFile, at: n.Name) -> SourceFile | None:
         def fail(code: Code, message: str) -> None:
-            self._report.error(code, message, module.source, module.name_node)
+            self._report.error(code, message, user, at)
 
-        if is_nested:
-            fail(Code.MISPLACED_MODULE, "a module inside a function needs its items in braces")
-            return None
-        for name in module_candidates(self._analysis.root.file.name, module.path):
+        is_shared = module.crate is self._analysis.lib
+        beside = self._source_root if is_shared else self._analysis.root.file.name
+        for name in module_candidates(beside, module.path):
             try:
                 source = self._load_module(name)
             except (OSError, SourceDecodeError) as error:
@@ -236,7 +298,7 @@ class Collector:
                 return None
             if source is not None:
                 return source
-        nested, flat = module_candidates("", module.path)
+        nested, flat = module_candidates("source/" * is_shared, module.path)
         message = f"no file holds the module `{module.path}`; create `{flat}` or `{nested}`"
         fail(Code.MODULE_NOT_FOUND, message)
         return None
@@ -272,6 +334,10 @@ class Collector:
                 continue
             if attribute.name in ("test", "bench"):
                 message = f"`#[{attribute.name}]` can only mark a function"
+            elif attribute.name == "macro":
+                message = (
+                    "`#[macro]` marks a function in a file that `runa.toml` lists as declarations"
+                )
             else:
                 message = f"unknown attribute `{attribute.name}`; Rune has `test` and `bench`"
             self._report.error(Code.BAD_ATTRIBUTE, message, source, attribute)

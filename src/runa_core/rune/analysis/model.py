@@ -1,18 +1,12 @@
-"""What name resolution finds out. Everything here compares and hashes by identity."""
+"""The things that names stand for: variables, items and imports. They compare by identity."""
 
 from __future__ import annotations
 
-from functools import cached_property
-from typing import TYPE_CHECKING, Literal, TypeAlias
+from typing import Literal, TypeAlias
 
-from runa_core.rune.analysis.natives import Native, Natives
-from runa_core.rune.diagnostics import Diagnostic
+from runa_core.rune.analysis.natives import Native
 from runa_core.rune.source import SourceFile
-from runa_core.rune.syntax import Parsed
 from runa_core.rune.syntax import nodes as n
-
-if TYPE_CHECKING:
-    from runa_core.rune.analysis.globs import GlobIndex
 
 
 class Variable:
@@ -122,6 +116,8 @@ class Definition:
     """An item written in Rune."""
 
     kind: str
+    constants: ModuleDef | None = None
+    """Rune has no constants in an `impl`, so a declared type has them in a module of its name."""
 
     def __init__(
         self, node: n.Item | n.Variant, name_node: n.Name, source: SourceFile, scope: Scope
@@ -139,6 +135,11 @@ class Definition:
     def __repr__(self) -> str:
         return f"{type(self).__name__}({self.path})"
 
+    @property
+    def is_declared(self) -> bool:
+        """Whether it only describes something that an embedder provides."""
+        return self.scope.module.crate.is_declaration
+
 
 class ModuleDef(Definition):
     kind = "module"
@@ -148,6 +149,13 @@ class ModuleDef(Definition):
     file: SourceFile
     """The file that holds its items, which for `mod name;` is not `source`."""
     is_missing = False
+    is_declaration = False
+    """Whether it is the root of a file of declarations."""
+
+    @property
+    def crate(self) -> ModuleDef:
+        """What `crate::` means here: `lib` in the modules of `lib`, and else the root."""
+        return self.parent.crate if self.path and self.parent else self
 
 
 class FunctionDef(Definition):
@@ -201,84 +209,3 @@ Breakable: TypeAlias = n.While | n.Loop | n.For | n.Block
 
 def is_self(pattern: n.Pattern) -> bool:
     return type(pattern) is n.PathPattern and [s.text for s in pattern.path.segments] == ["self"]
-
-
-class Resolution:
-    """Tables keyed by syntax node. Where there are no errors, no lookup in them fails."""
-
-    def __init__(self) -> None:
-        self.diagnostics: list[Diagnostic] = []
-        self.targets: dict[n.Node, Target] = {}
-        """For each `Path` that is neither a binding nor a macro's name; and for the `Name` of each
-        of its segments but the last, and of each segment of a `use`."""
-        self.bindings: dict[n.PathPattern, Variable] = {}
-        """A `PathPattern` that is not here tests for the constant or variant in `targets`."""
-        self.bodies: dict[n.Node, Body] = {}
-        """For each `Fn`, `Closure`, `AsyncBlock`, `Const` and `ConstBlock`, and the root `File`."""
-        self.jumps: dict[n.Break | n.Continue, Breakable] = {}
-
-    @property
-    def errors(self) -> list[Diagnostic]:
-        return [diagnostic for diagnostic in self.diagnostics if diagnostic.is_error]
-
-
-class Analysis(Resolution):
-    """A root file and every module that it loads."""
-
-    root: ModuleDef
-
-    def __init__(self, natives: Natives, globs: GlobIndex) -> None:
-        super().__init__()
-        self.natives = natives
-        self.globs = globs
-        self.files: dict[str, Parsed] = {}
-        """By source name, the root first."""
-        self.definitions: list[Definition] = []
-        """All but the root module, those in blocks and `impl`s included."""
-        self.declared: dict[n.Node, Definition] = {}
-        """For each `Fn`, `Struct`, `Enum`, `Variant`, `Const` and `Mod`."""
-        self.methods: dict[TypeDef | Native, dict[str, FunctionDef]] = {}
-        """The functions of each type's `impl`s, with or without `self`."""
-        self.imports: list[Import] = []
-        self.scopes: dict[n.Node, Scope] = {}
-        """For each `File` and inline `Mod`, and each `Block` that has items."""
-        self.item_uses: set[Definition | Import] = set()
-        """What imports and the types of `impl`s lead to or through."""
-        self.findings: list[Diagnostic] = []
-        """The diagnostics before any is dropped, less those of unused items and imports."""
-
-    @property
-    def tree(self) -> n.File:
-        """The root's tree. What is not an `Item` in it, and its tail, make up a script."""
-        return next(iter(self.files.values())).tree
-
-    @property
-    def is_script(self) -> bool:
-        tree = self.tree
-        return tree.tail is not None or not all(isinstance(s, n.Item) for s in tree.statements)
-
-    @cached_property
-    def functions(self) -> list[FunctionDef]:
-        """Only for a finished analysis, like `tests`."""
-        return [found for found in self.definitions if isinstance(found, FunctionDef)]
-
-    @cached_property
-    def tests(self) -> list[FunctionDef]:
-        return [function for function in self.functions if function.is_test]
-
-    def entry(self, name: str) -> FunctionDef | None:
-        """The function that the root module declares or imports as `name`, such as `main`."""
-        found = self.root.inner.names.get(name)
-        target = found.target if isinstance(found, Import) else found
-        return target if isinstance(target, FunctionDef) else None
-
-
-class ExpressionAnalysis(Resolution):
-    """An expression typed into a debugger. Its tables hold its own nodes only."""
-
-    body: Body
-
-    def __init__(self) -> None:
-        super().__init__()
-        self.variables: dict[str, Variable] = {}
-        """The variables that were given to it; see `is_read` and `is_assigned`."""

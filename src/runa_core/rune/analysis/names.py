@@ -1,22 +1,19 @@
 """Paths: from a scope, through imports and members, to an item."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 
-from runa_core.rune.analysis.fixes import MAX_IMPORT_FIXES, add_import
 from runa_core.rune.analysis.items import Collector
 from runa_core.rune.analysis.model import (
-    Analysis,
     Definition,
     EnumDef,
     FunctionDef,
     Import,
     ModuleDef,
-    Resolution,
     Scope,
     StructDef,
     Symbol,
-    VariantDef,
 )
+from runa_core.rune.analysis.module_files import LIB
 from runa_core.rune.analysis.natives import Native
 from runa_core.rune.analysis.reporter import Reporter
 from runa_core.rune.analysis.site import (
@@ -27,12 +24,15 @@ from runa_core.rune.analysis.site import (
     is_type,
     is_visible,
 )
-from runa_core.rune.analysis.suggest import closest
+from runa_core.rune.analysis.tables import Analysis, Resolution
+from runa_core.rune.analysis.unknown import Usage, importable, report_unknown
 from runa_core.rune.diagnostics import Code, Related
 from runa_core.rune.syntax import nodes as n
 
 
 class Names:
+    """Resolves paths to the items that they name, and reports those that name nothing."""
+
     def __init__(
         self,
         analysis: Analysis,
@@ -47,13 +47,11 @@ class Names:
         self._resolving: set[Import] = set()
         self._imports_done = 0
         self._has_seen_blocks = False
+        self._incomplete: set[Scope] = set()
 
     def settle(self) -> None:
         """Resolve the `impl`s and imports that have been collected since the last call."""
-        assert self.collector is not None
-        impls, self.collector.impls = self.collector.impls, []
-        for impl, scope in impls:
-            self._attach(impl, scope, self.collector)
+        self._attach_impls()
         while self._imports_done < len(self.analysis.imports):
             self._imports_done += 1
             self.follow(self.analysis.imports[self._imports_done - 1])
@@ -72,7 +70,9 @@ class Names:
                 return entry
             scope = scope.parent
         natives = self.analysis.natives
-        return natives.prelude.get(name) or natives.crates.get(name)
+        declared = self.analysis.provided.names.get(name)
+        found = declared or natives.prelude.get(name) or natives.crates.get(name)
+        return found or (self.analysis.lib if name == LIB else None)
 
     def follow(self, entry: Entry) -> Symbol | None:
         """None for an import that failed, and has been reported."""
@@ -85,13 +85,20 @@ class Names:
             self._resolving.remove(entry)
             if entry.leaf.is_wildcard and entry.target is not None:
                 self.analysis.globs.add_glob(entry, entry.target)
+            if entry.leaf.is_wildcard and (entry.target is None or self._is_open(entry.target)):
+                self._incomplete.add(entry.scope)
+                self.analysis.item_uses.add(entry)
         return entry.target
 
     def resolve(
-        self, path: n.Path, site: Site, variables: Iterator[str] | None = None
+        self,
+        path: n.Path,
+        site: Site,
+        usage: Usage = Usage.ANY,
+        variables: Iterator[str] | None = None,
     ) -> Symbol | None:
         """Record and give what `path` names, or report why it names nothing."""
-        symbol = self._walk(path.segments, path.is_global, site, variables)
+        symbol = self._walk(path.segments, path.is_global, site, usage, variables)
         if symbol is not None:
             self.tables.targets[path] = symbol
         for argument in path.generics:
@@ -99,7 +106,7 @@ class Names:
         return symbol
 
     def resolve_type(self, path: n.Path, site: Site) -> Symbol | None:
-        symbol = self.resolve(path, site)
+        symbol = self.resolve(path, site, Usage.TYPE)
         if symbol is None or is_type(symbol):
             return symbol
         self.wrong_kind(symbol, "a type", site, path)
@@ -117,41 +124,40 @@ class Names:
             self._gather(inner, scope.module, found, set())
             inner = inner.parent
         natives = self.analysis.natives
-        return found | {
-            k: v for k, v in (natives.crates | natives.prelude).items() if k not in found
-        }
+        outer = {**natives.crates, **natives.prelude, **self.analysis.provided.names}
+        return found | {name: entry for name, entry in outer.items() if name not in found}
+
+    def may_be_hidden(self, site: Site) -> bool:
+        """Whether a `*` import that could not be read fully may supply any name here."""
+        scope: Scope | None = site.scope
+        while scope is not None and scope not in self._incomplete:
+            scope = scope.parent
+        return scope is not None
 
     def members(self, owner: Symbol, viewer: ModuleDef) -> dict[str, Entry]:
         """Every name that can follow `owner::`."""
         found: dict[str, Entry] = {}
         if isinstance(owner, ModuleDef):
             self._gather(owner.inner, viewer, found, set())
-            return found
+            return {**self._extended(owner), **found}
         if isinstance(owner, Native):
             found |= owner.members
         elif isinstance(owner, EnumDef):
             found |= owner.variants
+        if isinstance(owner, Definition) and owner.constants:
+            found |= owner.constants.inner.names
         return found | {k: f for k, f in self._methods(owner).items() if is_visible(f, viewer)}
 
-    def importable(self, name: str, viewer: ModuleDef) -> list[str]:
-        """The paths by which a `use` in `viewer` could bring `name` into scope."""
-        prefix = "" if viewer.parent is None else "crate::"
-        own = [
-            prefix + found.path
-            for found in self.analysis.definitions
-            if found.name == name and self._is_reachable(found, viewer)
-        ]
-        return own + self.analysis.natives.paths_of(name)
+    def _extended(self, module: ModuleDef) -> Mapping[str, Native]:
+        """A declared module adds to the native one of the same path, if there is one."""
+        native = self.analysis.natives.at(module.path) if module.is_declared else None
+        return native.members if native else {}
 
-    def _is_reachable(self, definition: Definition, viewer: ModuleDef) -> bool:
-        if isinstance(definition, FunctionDef) and definition.owner is not None:
-            return False
-        step = definition.enum if isinstance(definition, VariantDef) else definition
-        while step is not self.analysis.root:
-            if step.scope.parent is not None or not is_visible(step, viewer):
-                return False
-            step = step.scope.module
-        return True
+    def _is_open(self, owner: Symbol) -> bool:
+        """Whether it may have items that cannot be seen, so that none is reported as unknown."""
+        if isinstance(owner, ModuleDef):
+            return owner.is_missing or owner.inner in self._incomplete
+        return isinstance(owner, Native) and owner.path in self.analysis.provided.open_modules
 
     def _gather(
         self, scope: Scope, viewer: ModuleDef, found: dict[str, Entry], seen: set[Scope]
@@ -176,9 +182,9 @@ class Names:
         found = self._methods(owner).get(name) if owner else None
         return found if found and not found.takes_self else None
 
-    def _methods(self, owner: Symbol) -> dict[str, FunctionDef]:
+    def _methods(self, owner: Symbol) -> Mapping[str, FunctionDef]:
         if isinstance(owner, StructDef | EnumDef | Native):
-            return self.analysis.methods.get(owner, {})
+            return self.analysis.methods_of(owner)
         return {}
 
     def _walk(
@@ -186,11 +192,13 @@ class Names:
         segments: Sequence[n.Name],
         is_global: bool,
         site: Site,
+        usage: Usage,
         variables: Iterator[str] | None = None,
     ) -> Symbol | None:
         if not segments[0].text:
             return None
-        symbol = self._first(segments[0], is_global, site, variables)
+        usage = Usage.OWNER if len(segments) > 1 else usage
+        symbol = self._first(segments[0], is_global, site, usage, variables)
         for index in range(1, len(segments)):
             if symbol is None:
                 return None
@@ -212,29 +220,57 @@ class Names:
         return self.follow(entry)
 
     def _first(
-        self, name: n.Name, is_global: bool, site: Site, variables: Iterator[str] | None
+        self,
+        name: n.Name,
+        is_global: bool,
+        site: Site,
+        usage: Usage,
+        variables: Iterator[str] | None,
     ) -> Symbol | None:
-        text = name.text
+        text, provided = name.text, self.analysis.provided
         if is_global:
-            crates = self.analysis.natives.crates
-            if text not in crates:
-                message = f"there is no native module `{text}`"
-                self.report.misspelt(Code.UNKNOWN_NAME, message, site.source, name, crates)
-            return crates.get(text)
-        if text in PATH_KEYWORDS:
+            entry = provided.names.get(text) or provided.natives.crates.get(text)
+        elif text in PATH_KEYWORDS:
             return self._keyword(name, site)
-        entry = self.lookup(text, site, name)
+        else:
+            entry = self.lookup(text, site, name) or self._exposed_by_glob(text, site)
         if entry is None:
-            self._unknown(name, site, variables)
+            self._unknown(name, site, Usage.OWNER if is_global else usage, variables, is_global)
             return None
+        if entry in provided.doubtful and self.report.is_first(site.source, text):
+            message = (
+                f"`{text}` is an optional module of the reference Rune, which Runa does not run; "
+                "if a Rust program runs this file, write `declarations = []` in `runa.toml`"
+            )
+            self.analysis.uses_doubtful = True
+            self.report.warn(Code.NOT_RUNNABLE, message, site.source, name)
         return self._enter(entry, site)
+
+    def _is_exposed(self, entry: Entry | None) -> bool:
+        """The reference lets anyone name a private enum, or a private struct that has an `impl`."""
+        is_struct = isinstance(entry, StructDef)
+        return isinstance(entry, EnumDef) or (is_struct and entry in self.analysis.methods)
+
+    def _exposed_by_glob(self, name: str, site: Site) -> Entry | None:
+        """Such a type hides no other name, so it is looked for last."""
+        scope: Scope | None = site.scope
+        while scope is not None and self.report.may_suggest:  # or errors would cost a search each
+            for glob in scope.globs:
+                entry = (
+                    glob.target.inner.names.get(name) if type(glob.target) is ModuleDef else None
+                )
+                if self._is_exposed(entry):
+                    site.uses.add(glob)
+                    return entry
+            scope = scope.parent
+        return None
 
     def _keyword(self, name: n.Name, site: Site) -> Symbol | None:
         match name.text:
             case "self":
                 return site.scope.module
             case "crate":
-                return self.analysis.root
+                return site.scope.module.crate
             case "super":
                 return self._next(site.scope.module, name, site)
         if site.function is None:
@@ -253,20 +289,38 @@ class Names:
             self.report.error(Code.BAD_PATH, f"`{text}` can only start a path", site.source, name)
             return None
         entry = self._member(owner, text, site, name, set())
+        if entry is None and text == LIB and isinstance(owner, ModuleDef) and owner.crate is owner:
+            return self.analysis.lib
+        if entry is None and owner is self.analysis.lib:
+            return self._load_lib(name, site)
         if entry is None and is_type(owner) and self._find_impls_in_blocks():
             entry = self._member(owner, text, site, name, set())
         if entry in self._resolving:
             self._cycle(name, site)
             return None
         if entry is None:
-            if not (isinstance(owner, ModuleDef) and owner.is_missing):
+            if not self._is_open(owner):
                 message = f"the {owner.kind} `{owner.path or 'crate'}` has no item `{text}`"
                 members = self.members(owner, viewer) if self.report.may_suggest else ()
                 self.report.misspelt(Code.UNKNOWN_NAME, message, site.source, name, members)
             return None
-        if not is_visible(entry, viewer):
+        if not (is_visible(entry, viewer) or self._is_exposed(entry)):
             self._private(entry, name, site)
         return self._enter(entry, site)
+
+    def _load_lib(self, name: n.Name, site: Site) -> ModuleDef | None:
+        """A module of `lib` becomes part of a program when a path first names it."""
+        if self.collector is None:
+            message = f"this program does not use `{LIB}::{name.text}`, so it is not loaded"
+            self.report.error(Code.MODULE_NOT_FOUND, message, site.source, name)
+            return None
+        module = self.collector.collect_lib(name, site.source)
+        self._has_seen_blocks &= module is None
+        if self._resolving:  # `settle` is under way, and will come to the new imports
+            self._attach_impls()
+        else:
+            self.settle()
+        return module
 
     def _member(
         self, owner: Symbol, name: str, site: Site, at: n.Name | None, seen: set[Scope]
@@ -276,12 +330,14 @@ class Names:
             if scope in seen:
                 return None
             seen.add(scope)
-            return scope.names.get(name) or self._from_globs(scope, name, site, at, seen)
+            entry = scope.names.get(name) or self._from_globs(scope, name, site, at, seen)
+            return entry or self._extended(owner).get(name)
         if isinstance(owner, EnumDef) and name in owner.variants:
             return owner.variants[name]
         if isinstance(owner, Native) and name in owner.members:
             return owner.members[name]
-        return self._methods(owner).get(name)
+        constants = owner.constants if isinstance(owner, Definition) else None
+        return self._methods(owner).get(name) or (constants and constants.inner.names.get(name))
 
     def _from_globs(
         self, scope: Scope, name: str, site: Site, at: n.Name | None, seen: set[Scope]
@@ -305,7 +361,7 @@ class Names:
 
     def _resolve_import(self, entry: Import) -> Symbol | None:
         site = Site(entry.scope, entry.scope.module.file, self.analysis.item_uses)
-        symbol = self._walk(entry.segments, entry.is_global, site)
+        symbol = self._walk(entry.segments, entry.is_global, site, Usage.OWNER)
         if symbol is None:
             return None
         last = entry.segments[-1]
@@ -313,10 +369,20 @@ class Names:
         if entry.leaf.is_wildcard and symbol.kind != "module" and not is_type(symbol):
             self.wrong_kind(symbol, "a module or an enum", site, last)
             return None
+        if entry.leaf.is_wildcard and symbol is self.analysis.lib:
+            message = f"`*` cannot import from `{LIB}`; name each module, as in `{LIB}::{{a, b}}`"
+            self.report.error(Code.BAD_PATH, message, site.source, entry.leaf)
+            return None
         if last.text in PATH_KEYWORDS and not (entry.leaf.is_wildcard or entry.leaf.alias):
             message = f"`{last.text}` needs a name here; add `as name` or `::*`"
             self.report.error(Code.BAD_PATH, message, site.source, last)
         return symbol
+
+    def _attach_impls(self) -> None:
+        assert self.collector is not None
+        impls, self.collector.impls = self.collector.impls, []
+        for impl, scope in impls:
+            self._attach(impl, scope, self.collector)
 
     def _attach(self, impl: n.Impl, scope: Scope, collector: Collector) -> None:
         site = Site(scope, scope.module.file, self.analysis.item_uses)
@@ -357,17 +423,34 @@ class Names:
         message = f"`{name.text}` is private to the module `{home.path}`"
         self.report.error(Code.PRIVATE_ITEM, message, site.source, name, related=related)
 
-    def _unknown(self, name: n.Name, site: Site, variables: Iterator[str] | None) -> None:
+    def _unknown(
+        self,
+        name: n.Name,
+        site: Site,
+        usage: Usage,
+        variables: Iterator[str] | None,
+        is_global: bool,
+    ) -> None:
         if len(self._resolving) > 1 and site.scope.names.get(name.text) in self._resolving:
             self._cycle(name, site)
             return
-        module, message = site.scope.module, f"cannot find `{name.text}` in this scope"
-        if not self.report.may_suggest:
-            self.report.error(Code.UNKNOWN_NAME, message, site.source, name)
+        provided, module = self.analysis.provided, site.scope.module
+        if not self._resolving and self.may_be_hidden(site):
             return
-        paths = self.importable(name.text, module) if site.source.name == module.file.name else []
-        candidates = [*(variables or ()), *(() if paths else self.visible(site.scope))]
-        if paths and closest(name.text, candidates) is None:
-            message += f"; import it with `use {paths[0]};`"
-        imports = [fix for path in paths[:MAX_IMPORT_FIXES] for fix in add_import(module, path)]
-        self.report.misspelt(Code.UNKNOWN_NAME, message, site.source, name, candidates, *imports)
+        if usage is Usage.OWNER:
+            self.analysis.is_partial |= self.collector is not None
+            if not (provided.knows_all_modules and self.report.is_first(site.source, name.text)):
+                return
+        paths: list[str] = []
+        candidates: list[str] = []
+        if is_global:
+            candidates += provided.natives.crates
+        elif self.report.may_suggest:
+            if site.source.name == module.file.name:
+                paths = importable(self.analysis, name.text, module, usage)
+            candidates += variables or ()
+            for text, entry in () if paths else self.visible(site.scope).items():
+                symbol = entry.target if isinstance(entry, Import) else entry
+                if entry not in provided.doubtful and (symbol is None or usage.fits(symbol)):
+                    candidates.append(text)
+        report_unknown(self.report, name, site, usage, paths, candidates, provided)

@@ -1,6 +1,6 @@
 """The library's entries, in the terms that the resolver uses for items written in Rune."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from functools import cached_property, lru_cache
 
 from runa_core.rune.syntax.nodes import Shape
@@ -73,9 +73,14 @@ class Natives:
             self._by_entry[entry] = Native(entry, self)
         return self._by_entry[entry]
 
-    def paths_of(self, name: str) -> list[str]:
+    def at(self, path: str) -> Native | None:
+        entry = self.library.lookup(path)
+        return self.of(entry) if entry else None
+
+    def paths_of(self, name: str, fits: Callable[[Native], bool]) -> list[str]:
         """The paths under which `name` can be imported, without the longer ways to the same."""
-        found = [path for path in self._paths if path.endswith(f"::{name}")]
+        named = (path for path in self._paths if path.endswith(f"::{name}"))
+        found = [path for path in named if (native := self.at(path)) and fits(native)]
         fewest = min((path.count("::") for path in found), default=0)
         return [path for path in found if path.count("::") == fewest]
 

@@ -1,4 +1,6 @@
-from collections.abc import Iterable
+"""Building the diagnostics of name resolution and of the checks that follow it."""
+
+from collections.abc import Callable, Iterable
 
 from runa_core.rune.analysis.suggest import closest
 from runa_core.rune.diagnostics import Code, Diagnostic, Edit, Fix, Related, Severity
@@ -10,11 +12,18 @@ MAX_SUGGESTIONS = 100
 
 
 class Reporter:
-    """Adds diagnostics to a list."""
+    """Adds errors and warnings to a list, with a suggestion for each misspelt name."""
 
     def __init__(self, diagnostics: list[Diagnostic]) -> None:
         self.diagnostics = diagnostics
         self._suggestions_left = MAX_SUGGESTIONS
+        self._mentioned: set[tuple[SourceFile, str]] = set()
+
+    def is_first(self, source: SourceFile, subject: str) -> bool:
+        """For what is reported once a file: whether this is the first time that it is asked."""
+        is_new = (source, subject) not in self._mentioned
+        self._mentioned.add((source, subject))
+        return is_new
 
     def error(
         self,
@@ -42,6 +51,9 @@ class Reporter:
     def may_suggest(self) -> bool:
         return self._suggestions_left > 0
 
+    def count_suggestion(self) -> None:
+        self._suggestions_left -= 1
+
     def misspelt(
         self,
         code: Code,
@@ -50,10 +62,12 @@ class Reporter:
         name: n.Name,
         candidates: Iterable[str],
         *fixes: Fix,
+        severity: Severity = Severity.ERROR,
+        choose: Callable[[str, Iterable[str]], str | None] = closest,
     ) -> str | None:
         """Report an unknown name. Gives the candidate that it suggested, if any."""
-        meant = closest(name.text, candidates) if self.may_suggest else None
-        self._suggestions_left -= 1
+        meant = choose(name.text, candidates) if self.may_suggest else None
+        self.count_suggestion()
         if meant is not None:
             message += f"; did you mean `{meant}`?"
             # A label's quote, or the quotes of a key, lie inside the name's span.
@@ -61,7 +75,7 @@ class Reporter:
             if start >= 0:
                 edit = Edit(Span(start, start + len(name.text)), meant)
                 fixes = (*fixes, Fix(f"Change to `{meant}`", (edit,)))
-        self.error(code, message, source, name, *fixes)
+        self.diagnostics.append(Diagnostic(severity, code, message, source, name.span, (), fixes))
         return meant
 
 

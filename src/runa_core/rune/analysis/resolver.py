@@ -2,26 +2,35 @@
 
 from collections.abc import Iterable
 
-from runa_core.rune.analysis.bodies import BodyResolver
-from runa_core.rune.analysis.globs import GlobIndex
+from runa_core.rune.analysis.bodies import (
+    resolve_expr,
+    resolve_items,
+    resolve_statements,
+    start_walk,
+)
 from runa_core.rune.analysis.items import Collector, LoadModule, Parse, syntax_errors
-from runa_core.rune.analysis.model import Analysis, Body, ExpressionAnalysis, FunctionDef
+from runa_core.rune.analysis.model import Body, FunctionDef
 from runa_core.rune.analysis.names import Names
 from runa_core.rune.analysis.natives import natives_of
+from runa_core.rune.analysis.provided import Provided
 from runa_core.rune.analysis.reporter import Reporter
 from runa_core.rune.analysis.site import Site
+from runa_core.rune.analysis.size import check_sizes
+from runa_core.rune.analysis.tables import Analysis, ExpressionAnalysis
 from runa_core.rune.analysis.usage import check_constant_cycles, unused_items
 from runa_core.rune.collector import collector_paused
 from runa_core.rune.diagnostics import Code, Diagnostic
 from runa_core.rune.source import SourceFile
-from runa_core.rune.syntax import ErrorCode, parse, parse_expression
+from runa_core.rune.stack import deep_recursion
+from runa_core.rune.syntax import SyntaxCode, parse, parse_expression
 from runa_core.rune.syntax import nodes as n
 from runa_core.rune.vm.library import Library
 
 _UNUSED = (Code.UNUSED_ITEM, Code.UNUSED_IMPORT, Code.UNUSED_VARIABLE)
-_UNRESOLVED = (Code.UNKNOWN_NAME, Code.OUTER_VARIABLE, Code.DUPLICATE_ITEM)
+_UNRESOLVED = (Code.UNKNOWN_NAME, Code.UNKNOWN_MACRO, Code.OUTER_VARIABLE, Code.DUPLICATE_ITEM)
 
 
+@deep_recursion
 @collector_paused()
 def analyze(
     root: SourceFile,
@@ -29,29 +38,39 @@ def analyze(
     load_module: LoadModule | None = None,
     *,
     parse: Parse = parse,
+    source_root: str = "",
+    provided: Provided | None = None,
+    is_declaration: bool = False,
 ) -> Analysis:
-    """Parse and resolve a file and its modules. What has no errors can be compiled."""
-    analysis = Analysis(natives_of(library), GlobIndex())
+    """Parse and resolve a file and its modules. What has no errors can be compiled.
+
+    `source_root` is how the names of the files in the project's `source/` begin. A program
+    that is analysed with `provided`, which must be made from the same library, can only be checked.
+    """
+    analysis = Analysis(provided or Provided(natives_of(library)))
     report = Reporter(analysis.diagnostics)
-    collector = Collector(analysis, report, load_module or (lambda _name: None), parse)
-    collector.collect_root(root)
+    collector = Collector(analysis, report, load_module or (lambda _name: None), parse, source_root)
+    collector.collect_root(root, is_declaration)
     names = Names(analysis, analysis, collector)
     names.settle()
 
     tree = analysis.tree
     script = Body("script", tree, root, "", is_async=True)
-    resolver = BodyResolver(names, Site(analysis.root.inner, root, script.uses), script)
-    resolver.statements(tree.statements, tree.tail)
+    walk = start_walk(names, Site(analysis.root.inner, root, script.uses), script)
+    resolve_statements(walk, tree.statements, tree.tail)
+    for module in collector.lib_modules:  # the list grows as their bodies name more
+        resolve_items(names, list(n.children(module.node)))
     check_constant_cycles(analysis, report)
-    analysis.findings = analysis.diagnostics
-    analysis.diagnostics = arrange(analysis.findings + unused_items(analysis), analysis)
+    check_sizes(analysis, report)
+    unused = [] if is_declaration else unused_items(analysis)
+    analysis.diagnostics = arrange(analysis.diagnostics + unused, analysis)
     return analysis
 
 
 def arrange(diagnostics: list[Diagnostic], analysis: Analysis) -> list[Diagnostic]:
     """Sort by place, and drop repeats and the warnings that an error may have caused."""
     rank = {name: index for index, name in enumerate(analysis.files)}
-    broken = {found.source.name for found in diagnostics if isinstance(found.code, ErrorCode)}
+    broken = {found.source.name for found in diagnostics if isinstance(found.code, SyntaxCode)}
     may_be_used = bool(broken) or any(found.code in _UNRESOLVED for found in diagnostics)
     kept = {
         (rank[found.source.name], found.span, found.code, found.message): found
@@ -62,6 +81,7 @@ def arrange(diagnostics: list[Diagnostic], analysis: Analysis) -> list[Diagnosti
     return [kept[key] for key in sorted(kept)]
 
 
+@deep_recursion
 def analyze_expression(
     analysis: Analysis, at: Body | None, names: Iterable[str], source: SourceFile
 ) -> ExpressionAnalysis:
@@ -73,10 +93,10 @@ def analyze_expression(
     site = Site(analysis.root.inner, source, result.body.uses)
     if at is not None:
         _enter(site, analysis, at)
-    resolver = BodyResolver(Names(analysis, result), site, result.body)
+    walk = start_walk(Names(analysis, result), site, result.body)
     for name in names:
-        result.variables[name] = resolver.declare(n.Name(0, 0, name), is_parameter=True)
-    resolver.expr(parsed.tree)
+        result.variables[name] = walk.declare(n.Name(0, 0, name), is_parameter=True)
+    resolve_expr(walk, parsed.tree)
     result.diagnostics = result.errors
     return result
 

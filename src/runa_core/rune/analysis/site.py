@@ -35,6 +35,8 @@ def is_visible(entry: Entry, viewer: ModuleDef) -> bool:
     if isinstance(entry, Native) or entry.visibility in ("pub", "crate"):
         return True
     home = entry.scope.module
+    if home.crate.is_declaration:
+        return True
     if entry.visibility == "super":
         home = home.parent or home
     inside: ModuleDef | None = viewer

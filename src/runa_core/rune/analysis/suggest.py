@@ -24,6 +24,13 @@ def closest(name: str, candidates: Iterable[str]) -> str | None:
     return best
 
 
+def closest_path(path: str, candidates: Iterable[str]) -> str | None:
+    """As `closest`; or else a path to a file of that name, or nearly, in another folder."""
+    paths, name = list(candidates), path.rpartition("/")[2]
+    by_name = {other.rpartition("/")[2]: other for other in reversed(paths) if other != path}
+    return closest(path, paths) or by_name.get(name) or by_name.get(closest(name, by_name) or "")
+
+
 def _distance_from(word: str) -> Callable[[str], int]:
     """Insertions, deletions, replacements and swaps of neighbours each count as one.
 

@@ -1,7 +1,6 @@
 """Checks on who uses whom: constants that need themselves, and items that nobody needs."""
 
 from runa_core.rune.analysis.model import (
-    Analysis,
     ConstDef,
     Definition,
     FunctionDef,
@@ -10,6 +9,7 @@ from runa_core.rune.analysis.model import (
     VariantDef,
 )
 from runa_core.rune.analysis.reporter import Reporter
+from runa_core.rune.analysis.tables import Analysis
 from runa_core.rune.diagnostics import Code, Diagnostic
 from runa_core.rune.syntax import nodes as n
 

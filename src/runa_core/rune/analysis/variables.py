@@ -1,6 +1,6 @@
 """The variables in scope at each point of a body, and what its closures capture."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 
 from runa_core.rune.analysis import fixes
 from runa_core.rune.analysis.model import Body, Breakable, Variable
@@ -11,12 +11,20 @@ from runa_core.rune.source import Span
 from runa_core.rune.syntax import nodes as n
 
 
-class VariableResolver:
-    """The state of a walk over one function, constant or script."""
+class Walk:
+    """Where the resolver is in one function, constant or script, and which variables it sees."""
 
     def __init__(
-        self, names: Names, site: Site, body: Body, outer: "VariableResolver | None" = None
+        self,
+        names: Names,
+        site: Site,
+        body: Body,
+        resolve: Callable[["Walk", n.Expr], bool | None],
+        outer: "Walk | None" = None,
+        is_constant: bool = False,
     ) -> None:
+        self.resolve = resolve
+        """Resolves an expression, and gives True if control never reaches its end."""
         self.names = names
         self.tables = names.tables
         self.report = names.report
@@ -25,15 +33,23 @@ class VariableResolver:
         self.body = body
         self.outer = outer
         """The walk that met this item. Its variables are out of reach, which errors can explain."""
-        self.is_constant = False
+        self.is_constant = is_constant
+        self.tables.bodies[body.node] = body
+        self.exited: set[Breakable] = set()
         self.visible: dict[str, Variable] = {}
         self.loops: list[Breakable] = []
         self.moved: dict[Variable, n.Node] = {}
         self._shadowed: list[tuple[Variable, Variable | None]] = []
         self._shorthands: set[Variable] = set()
 
+    def note(self, node: n.Node) -> None:
+        self.tables.nodes[type(node)].append((node, self.body))
+
     def error(self, code: Code, message: str, at: n.Node | Span) -> None:
         self.report.error(code, message, self.source, at)
+
+    def not_constant(self, what: str, at: n.Node | Span) -> None:
+        self.error(Code.NOT_CONSTANT, f"{what} cannot be part of a constant", at)
 
     def declare(
         self, name: n.Name, is_parameter: bool = False, is_shorthand: bool = False

@@ -7,9 +7,10 @@ from collections.abc import Iterable
 
 from runa_core.rune.analysis.model import ConstDef, FunctionDef, Target, Variable
 from runa_core.rune.analysis.natives import Native
+from runa_core.rune.analysis.types import LITERAL_TYPES
 from runa_core.rune.codegen import templates
 from runa_core.rune.codegen.emitter import Emitter, lowers
-from runa_core.rune.codegen.operands import LITERAL_TYPES, UNIT, Operand
+from runa_core.rune.codegen.operands import UNIT, Operand
 from runa_core.rune.codegen.templates import constant
 from runa_core.rune.syntax import nodes as n
 from runa_core.rune.vm.dispatch import native_function

@@ -10,21 +10,19 @@ from __future__ import annotations
 import ast
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import Any, Literal, TypeAlias, TypeVar
 
-from runa_core.rune.analysis.model import Resolution, Variable
+from runa_core.rune.analysis.model import Body, Variable
+from runa_core.rune.analysis.tables import Resolution
 from runa_core.rune.codegen import templates
 from runa_core.rune.codegen.fuel import Point
-from runa_core.rune.codegen.inference import Inferred
 from runa_core.rune.codegen.linker import Linker
 from runa_core.rune.codegen.operands import UNIT, Destination, Operand, Sink
+from runa_core.rune.codegen.specialising import Inferred
 from runa_core.rune.codegen.templates import Hole
 from runa_core.rune.syntax import nodes as n
 from runa_core.rune.vm.scalars import U64
 from runa_core.rune.vm.sites import Binding, FunctionInfo, Location, Site, SiteKind
-
-if TYPE_CHECKING:
-    from runa_core.rune.codegen.jumps import Enclosure
 
 _F = TypeVar("_F", bound=Callable[..., Any])
 
@@ -55,14 +53,37 @@ def lowers_into(*kinds: type[n.Expr]) -> Callable[[_F], _F]:
     return register
 
 
+Jump: TypeAlias = tuple[Literal["break", "continue", "return"], n.Node | None]
+
+
+class Enclosure:
+    """A Python loop that stands for a Rune loop or labelled block; with no node, a function."""
+
+    def __init__(self, node: n.Node | None, destination: Destination, flag: ast.Name) -> None:
+        self.node = node
+        self.destination = destination
+        self.flag = flag
+        self.passing: dict[Jump, int] = {}
+        """The jumps that leave it for somewhere further out, by the value of the flag."""
+
+
 class Emitter:
+    """Collects the Python statements of one Rune body, with their source locations and fuel."""
+
     def __init__(
-        self, linker: Linker, resolution: Resolution, inferred: Inferred, info: FunctionInfo
+        self,
+        linker: Linker,
+        resolution: Resolution,
+        inferred: Inferred,
+        body: Body,
+        name: str,
+        parent: FunctionInfo | None = None,
     ) -> None:
         self.linker = linker
         self.resolution = resolution
         self.inferred = inferred
-        self.info = info
+        self.body = body
+        self.info = FunctionInfo(name, body.source, body.node, body.is_generator, parent)
         self.statements: list[ast.stmt] = []
         self.scope: Binding | None = None
         self.line = templates.NO_LINE

@@ -15,16 +15,11 @@ from runa_core.rune.codegen.templates import NO_LINE, constant
 from runa_core.rune.syntax import nodes as n
 from runa_core.rune.vm.frames import DEPTH
 from runa_core.rune.vm.limits import MAX_CALL_DEPTH
-from runa_core.rune.vm.sites import FunctionInfo
 from runa_core.rune.vm.values import Function
 
 _NESTED_CLOSURES = 32
 """A function's further closures are defined outside it, which keeps compiling linear: for each
 inner function, Python copies the set of the outer one's names."""
-
-
-def describe(body: Body, name: str, parent: FunctionInfo | None = None) -> FunctionInfo:
-    return FunctionInfo(name, body.source, body.node.start, body.node.end, body, parent)
 
 
 def write_function(
@@ -40,7 +35,7 @@ def write_function(
         e.declare(variable)
     names = [_parameter(e, pattern) for pattern in parameters]
     names += [e.local(variable).id for variable in given]
-    e.at(e.info.body.node, end=code.start if code is not e.info.body.node else None)
+    e.at(e.body.node, end=code.start if code is not e.body.node else None)
     entry_line = e.line
     if isinstance(code, n.File) or (type(code) is n.Block and code.label is None):
         sequence(e, code.statements, code.tail, Sink.RETURN)
@@ -48,7 +43,7 @@ def write_function(
         sequence(e, [], code, Sink.RETURN)
     fuel.plan(e.points, e.linker)
     prologue = [templates.nonlocals(["fuel"])]
-    if e.info.body.is_generator:
+    if e.body.is_generator:
         prologue.append(templates.statement("depth = (yield)[0]", entry_line, {}))
     if e.makes_calls:
         check = f"if depth > {MAX_CALL_DEPTH}: overflow_stack()"
@@ -85,12 +80,14 @@ def _write_inner(
     e: Emitter, node: n.Closure | n.AsyncBlock, parameters: Sequence[n.Pattern]
 ) -> tuple[Body, ast.FunctionDef, list[ast.expr]]:
     body = e.resolution.bodies[node]
-    info = describe(body, f"{e.info.name}::{{{body.kind}}}", e.info)
-    inner = Emitter(e.linker, e.resolution, e.inferred, info)
+    name = f"{e.info.name}::{{{body.kind}}}"
+    inner = Emitter(e.linker, e.resolution, e.inferred, body, name, e.info)
     captures = list(body.captures)
     function = write_function(inner, e.linker.fresh("c").id, parameters, captures, node.body)
     e.at(node)
-    taken = "moved(variable)" if node.is_move else "variable"
+    # An actor shares what it moves, since its state may hold the value and has to be committed.
+    is_moved = node.is_move and not e.linker.analysis.entry("handle")
+    taken = "moved(variable)" if is_moved else "variable"
     return body, function, [e.code(taken, variable=e.local(variable)) for variable in captures]
 
 

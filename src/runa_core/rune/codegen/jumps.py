@@ -9,10 +9,9 @@ from __future__ import annotations
 import ast
 from collections.abc import Iterator
 from contextlib import contextmanager
-from typing import Literal, TypeAlias
 
 from runa_core.rune.codegen import templates
-from runa_core.rune.codegen.emitter import Emitter, lowers
+from runa_core.rune.codegen.emitter import Emitter, Enclosure, Jump, lowers
 from runa_core.rune.codegen.operands import UNIT, Destination, Operand, Sink
 from runa_core.rune.codegen.templates import constant
 from runa_core.rune.syntax import nodes as n
@@ -20,19 +19,6 @@ from runa_core.rune.vm.frames import LOOP_FUNCTION
 
 _LOOPS_IN_A_FUNCTION = 15
 _RESULT = templates.name("result")
-
-Jump: TypeAlias = tuple[Literal["break", "continue", "return"], n.Node | None]
-
-
-class Enclosure:
-    """A Python loop that stands for a Rune loop or labelled block; with no node, a function."""
-
-    def __init__(self, node: n.Node | None, destination: Destination, flag: ast.Name) -> None:
-        self.node = node
-        self.destination = destination
-        self.flag = flag
-        self.passing: dict[Jump, int] = {}
-        """The jumps that leave it for somewhere further out, by the value of the flag."""
 
 
 @contextmanager

@@ -4,28 +4,30 @@ from __future__ import annotations
 
 import ast
 import warnings
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from functools import cached_property, partial
 from types import CodeType, FunctionType
 from typing import Any, TypeAlias
 
 from runa_core.rune.analysis.model import (
-    Analysis,
     ConstDef,
     EnumDef,
     FunctionDef,
     StructDef,
     Target,
+    TypeDef,
     VariantDef,
 )
 from runa_core.rune.analysis.natives import Native
+from runa_core.rune.analysis.tables import Analysis
 from runa_core.rune.codegen import templates
 from runa_core.rune.codegen.runtime import RUNTIME
 from runa_core.rune.vm.dispatch import FieldTable, MethodTable
-from runa_core.rune.vm.frames import LOCATIONS
+from runa_core.rune.vm.frames import LOCATIONS, TYPES
 from runa_core.rune.vm.functions import Function
-from runa_core.rune.vm.instances import Form, Instance, define_shape
+from runa_core.rune.vm.instances import Instance, define_shape
 from runa_core.rune.vm.invocation import FUEL
+from runa_core.rune.vm.layouts import Form, Layout
 from runa_core.rune.vm.library import Library, NativeType, NativeVariant
 from runa_core.rune.vm.ranges import AnyRange
 from runa_core.rune.vm.sites import FunctionInfo, Location, Site
@@ -34,6 +36,7 @@ from runa_core.rune.vm.types import RuneType, type_of_class
 Compiled: TypeAlias = FunctionDef | ConstDef
 
 _LOCATIONS_IN_A_BATCH = 500
+_CHARACTERS_IN_A_BATCH = 20_000
 
 _RANGES: dict[RuneType | None, type[AnyRange]] = {
     kind.rune_type: kind for kind in AnyRange.__subclasses__()
@@ -44,24 +47,30 @@ _FORMS: dict[str, Form] = {"unit": "unit", "tuple": "tuple", "named": "struct"}
 class Types:
     """The run-time types of one program, which all code compiled for it shares."""
 
-    def __init__(self, analysis: Analysis) -> None:
+    def __init__(self, analysis: Analysis, source_root: str = "") -> None:
         self._types: dict[Target, RuneType] = {}
         self._shapes: dict[Target, type[Instance]] = {}
         self._shapes_by_field: dict[str, dict[type[Instance], None]] = {}
         for definition in analysis.definitions:
             if isinstance(definition, StructDef):
-                self._types[definition] = RuneType(definition.path)
-                self._define(definition, self._types[definition], 0)
+                self._define(definition, [definition], source_root)
             elif isinstance(definition, EnumDef):
-                self._types[definition] = RuneType(definition.path)
-                for variant in definition.variants.values():
-                    self._define(variant, self._types[definition], variant.index)
+                self._define(definition, list(definition.variants.values()), source_root)
 
-    def _define(self, definition: StructDef | VariantDef, owner: RuneType, rank: int) -> None:
-        form, fields = _FORMS[definition.shape], list(definition.fields)
-        shape = self._shapes[definition] = define_shape(owner, definition.path, form, fields, rank)
-        for field in fields:
-            self._shapes_by_field.setdefault(field, {})[shape] = None
+    def _define(
+        self, definition: TypeDef, members: Sequence[StructDef | VariantDef], source_root: str
+    ) -> None:
+        rune_type = self._types[definition] = RuneType(definition.path)
+        family = [_layout(member, source_root) for member in members]
+        for rank, (member, layout) in enumerate(zip(members, family, strict=True)):
+            shape = define_shape(rune_type, member.path, layout, family, rank)
+            self._shapes[member] = shape
+            for field in layout.fields:
+                self._shapes_by_field.setdefault(field, {})[shape] = None
+
+    def shapes(self) -> Collection[type[Instance]]:
+        """The classes of the structs and variants that the program defines."""
+        return self._shapes.values()
 
     def rune_type(self, target: Target) -> RuneType | None:
         if isinstance(target, Native) and isinstance(target.entry, NativeType):
@@ -81,6 +90,20 @@ class Types:
         return self._shapes_by_field.get(field, ())
 
 
+def _layout(definition: StructDef | VariantDef, source_root: str) -> Layout:
+    """It does not depend on the name under which a program has loaded the file."""
+    module = definition.scope.module
+    while module.parent and module.parent.file is module.file:
+        module = module.parent
+    return Layout(
+        module.file.name.removeprefix(source_root).removesuffix(".rn"),
+        definition.path.removeprefix(f"{module.path}::"),
+        isinstance(definition, VariantDef),
+        _FORMS[definition.shape],
+        tuple(definition.fields),
+    )
+
+
 class Linker:
     """Hands out Python names, and at the end turns the emitted functions into running ones."""
 
@@ -90,12 +113,12 @@ class Linker:
         self.types = types
         self.optimize = optimize
         self.locations: list[Location | None] = [None] * (templates.NO_LINE + 1)
-        self.namespace: dict[str, Any] = {**RUNTIME, LOCATIONS: self.locations}
+        self.namespace: dict[str, Any] = {**RUNTIME, LOCATIONS: self.locations, TYPES: types}
         self.sites: list[Site] = []
         self.functions: list[FunctionInfo] = []
         self._definitions: list[ast.FunctionDef] = []
         self._names: dict[object, ast.Name] = {}
-        self._count = self._loaded_locations = 0
+        self._count = self._loaded_locations = self._characters = 0
         self._values: dict[FunctionDef, Function] = {}
         self._tables: dict[tuple[str, int, RuneType | None], MethodTable] = {}
         self._field_tables: dict[str, FieldTable] = {}
@@ -171,10 +194,12 @@ class Linker:
             and self.types.rune_type(function.owner) is rune_type
         ]
 
-    def define(self, function: ast.FunctionDef) -> None:
+    def define(self, function: ast.FunctionDef, characters: int = 0) -> None:
         """It must be complete. A few are compiled at a time, so that their trees can be freed."""
         self._definitions.append(function)
-        if len(self.locations) - self._loaded_locations > _LOCATIONS_IN_A_BATCH:
+        self._characters += characters
+        locations = len(self.locations) - self._loaded_locations
+        if locations > _LOCATIONS_IN_A_BATCH or self._characters > _CHARACTERS_IN_A_BATCH:
             self.load()
 
     def load(self) -> None:
@@ -191,7 +216,7 @@ class Linker:
             code = compile(module, "<rune>", "exec", dont_inherit=True)
         FunctionType(_inner_code(_inner_code(code)), self.namespace, closure=(FUEL,))()
         self._definitions.clear()
-        self._loaded_locations = len(self.locations)
+        self._loaded_locations, self._characters = len(self.locations), 0
 
 
 def _inner_code(code: CodeType) -> CodeType:

@@ -98,7 +98,7 @@ def _take_apart(e: Emitter, pattern: n.Pattern, item: ast.Name, halves: list[ast
 
 def _may_be_abandoned(e: Emitter, code: n.Node) -> bool:
     """Whether a generator or a future can be left standing in this code for good."""
-    can_pause = e.info.body.is_generator or e.info.body.is_async
+    can_pause = e.body.is_generator or e.body.is_async
     return can_pause and any(type(part) in (n.Yield, n.Await, n.Select) for part in n.walk(code))
 
 

@@ -129,4 +129,5 @@ def _assert_comparison(e: Emitter, call: n.MacroCall, symbol: str) -> None:
 
     left, right = e.operands(call.args)
     e.at(call)
-    fork(e, e.code("not holds", holds=operate(e, symbol, left, right).code), fail)
+    holds = operate(e, symbol, left, right, f"assertion_holds(a, b, {symbol == '=='})")
+    fork(e, e.code("not holds", holds=holds.code), fail)

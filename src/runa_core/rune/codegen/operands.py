@@ -6,26 +6,11 @@ import ast
 import enum
 from typing import TypeAlias
 
+from runa_core.rune.analysis.types import UNIT_TYPE
 from runa_core.rune.codegen.templates import constant
-from runa_core.rune.vm.types import F64, I64
-from runa_core.rune.vm.values import U64, Bytes, Char, Str
 
 StaticType: TypeAlias = type | None
 """The exact Python class of a value, where that is known."""
-
-UNIT_TYPE = type(None)
-COMPARISONS = ("==", "!=", "<", "<=", ">", ">=")
-CAST_TYPES: dict[object, type] = {I64: int, F64: float, U64.rune_type: U64}
-LITERAL_TYPES: dict[str, type] = {
-    "bool": bool,
-    "i64": int,
-    "f64": float,
-    "u64": U64,
-    "byte": U64,
-    "char": Char,
-    "string": Str,
-    "bytes": Bytes,
-}
 
 
 class Operand:

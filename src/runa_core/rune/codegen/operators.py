@@ -4,10 +4,11 @@ from __future__ import annotations
 
 import ast
 
+from runa_core.rune.analysis.types import CAST_TYPES, COMPARISONS
 from runa_core.rune.codegen import templates
 from runa_core.rune.codegen.branching import lazy
 from runa_core.rune.codegen.emitter import Emitter, lowers
-from runa_core.rune.codegen.operands import CAST_TYPES, COMPARISONS, Operand
+from runa_core.rune.codegen.operands import Operand
 from runa_core.rune.syntax import nodes as n
 from runa_core.rune.vm.bulk import FREE_BULK
 from runa_core.rune.vm.limits import I64_MAX, I64_MIN
@@ -49,12 +50,14 @@ def _binary(e: Emitter, node: n.Binary) -> Operand:
     return operate(e, node.op, left, right)
 
 
-def operate(e: Emitter, operator: str, left: Operand, right: Operand) -> Operand:
-    """Apply a binary operator, or `+=`, to settled operands."""
+def operate(
+    e: Emitter, operator: str, left: Operand, right: Operand, slow_path: str | None = None
+) -> Operand:
+    """Apply a binary operator, or `+=`, to settled operands. `slow_path` replaces the general."""
     if operator in ("==", "!=") and left.type not in _SCALARS and right.type not in _SCALARS:
         e.point = None  # a vector compares with a generator by running it, so owe no fuel
         e.resume_at(e.line)
-    general = e.code(_GENERAL[operator], a=left.code, b=right.code)
+    general = e.code(slow_path or _GENERAL[operator], a=left.code, b=right.code)
     compares = operator in COMPARISONS
     fast = (_comparison if compares else _arithmetic) if e.inlines else None
     inline = fast and fast(e, operator, left, right)

@@ -7,9 +7,10 @@ from collections.abc import Callable
 from functools import partial
 
 from runa_core.rune.analysis.model import Variable
+from runa_core.rune.analysis.types import LITERAL_TYPES
 from runa_core.rune.codegen import templates
 from runa_core.rune.codegen.emitter import Emitter
-from runa_core.rune.codegen.operands import LITERAL_TYPES, Operand, StaticType
+from runa_core.rune.codegen.operands import Operand, StaticType
 from runa_core.rune.codegen.templates import constant
 from runa_core.rune.syntax import nodes as n
 from runa_core.rune.vm.instances import slot_name
@@ -67,6 +68,8 @@ def destructure(e: Emitter, pattern: n.Pattern, subject: Operand) -> None:
 
 
 class _Matcher:
+    """Turns one pattern into a list of Python tests, and of the variables that it binds."""
+
     def __init__(self, e: Emitter, pattern: n.Pattern) -> None:
         self._e = e
         self.tests: list[ast.expr] = []
@@ -152,7 +155,10 @@ class _Matcher:
     def _fields(self, path: n.Path, subject: ast.expr, fields: list[tuple[str, n.Pattern]]) -> None:
         shape = self._shape(path)
         assert shape
-        self._require("type(subject) is shape", subject=subject, shape=self._e.linker.refer(shape))
+        test = "type(subject) is shape"
+        if self._e.linker.library.is_open and hasattr(shape, "layout"):
+            test += " or isinstance(subject, Foreign) and refuse_misfit(subject, shape)"
+        self._require(test, subject=subject, shape=self._e.linker.refer(shape))
         for field, pattern in fields:
             slot = field if issubclass(shape, AnyRange) else slot_name(field)
             self.visit(pattern, templates.attribute(subject, slot, self._e.line))

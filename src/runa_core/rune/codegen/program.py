@@ -6,32 +6,38 @@ import ast
 from collections.abc import Callable, Sequence
 from functools import cache
 
-from runa_core.rune.analysis.model import Analysis, ConstDef, ExpressionAnalysis, FunctionDef
+from runa_core.rune.analysis.model import ConstDef, FunctionDef
+from runa_core.rune.analysis.tables import Analysis, ExpressionAnalysis
 
 # These register how their syntax is lowered.
 from runa_core.rune.codegen import loops, macros, methods, places  # noqa: F401
 from runa_core.rune.codegen.calls import deferring_class
 from runa_core.rune.codegen.emitter import Emitter
-from runa_core.rune.codegen.functions import describe, write_function, write_starter
-from runa_core.rune.codegen.inference import Inferred, infer
+from runa_core.rune.codegen.functions import write_function, write_starter
 from runa_core.rune.codegen.linker import Compiled, Linker, Types
+from runa_core.rune.codegen.specialising import Inferred, infer
+from runa_core.rune.codegen.unit import Unit
+from runa_core.rune.stack import deep_recursion
 from runa_core.rune.syntax import nodes as n
 from runa_core.rune.vm.functions import Code, Function
 from runa_core.rune.vm.library import Library
-from runa_core.rune.vm.unit import Unit
 
 SCRIPT_NAME = "<script>"
 EXPRESSION_NAME = "<expression>"
 
 
-def generate(analysis: Analysis, library: Library, optimize: bool = True) -> Unit:
+@deep_recursion
+def generate(
+    analysis: Analysis, library: Library, optimize: bool = True, source_root: str = ""
+) -> Unit:
     """The analysis must have no errors."""
-    types = Types(analysis)
+    types = Types(analysis, source_root)
     linker = Linker(analysis, library, types, optimize)
     inferred = infer(linker)
     script = _write_program(linker, inferred)
 
     @cache
+    @deep_recursion
     def unspecialised() -> Linker:
         plain = Linker(analysis, library, types, optimize=False)
         _write_program(plain, {})
@@ -57,9 +63,9 @@ def _write_program(linker: Linker, inferred: Inferred) -> Function | None:
         parameters: list[n.Pattern],
         code: n.Expr | n.File,
     ) -> ast.FunctionDef:
-        emitter = Emitter(linker, analysis, inferred, describe(analysis.bodies[node], name))
+        emitter = Emitter(linker, analysis, inferred, analysis.bodies[node], name)
         function = write_function(emitter, python_name, parameters, (), code)
-        linker.define(function)
+        linker.define(function, code.end - code.start)
         return function
 
     for found in analysis.definitions:
@@ -95,10 +101,11 @@ class _ExpressionLinker(Linker):
         return self._home_of(definition).function_value(definition)
 
 
+@deep_recursion
 def generate_expression(unit: Unit, analysis: ExpressionAnalysis, names: Sequence[str]) -> Code:
     """`code(depth, *values)` gives the result, and the values that the variables then have."""
     linker = _ExpressionLinker(unit.linker, unit.home_of)
-    e = Emitter(linker, analysis, {}, describe(analysis.body, EXPRESSION_NAME))
+    e = Emitter(linker, analysis, {}, analysis.body, EXPRESSION_NAME)
     given = [analysis.variables[name] for name in names]
     after: list[ast.expr] = [e.local(variable) for variable in given]
     e.returning = lambda value: e.code("(value, [*after])", value=value, after=after)

@@ -2,9 +2,10 @@
 
 from typing import Any
 
-from runa_core.rune.std import arguments
-from runa_core.rune.std.iterators import adapters, collecting
+from runa_core.rune.std import arguments, collecting
+from runa_core.rune.std.iterators import adapters
 from runa_core.rune.vm import (
+    assertions,
     comparison,
     formatting,
     functions,
@@ -22,19 +23,20 @@ from runa_core.rune.vm import (
 _NAMES_BY_MODULE = (
     (adapters, "each_before last_callbacks"),
     (arguments, "as_bool"),
+    (assertions, "assertion_holds fail_comparison"),
     (collecting, "check_total"),
     (comparison, "equal hash_key"),
     (formatting, "debug display format_value"),
     (functions, "with_captures"),
     (futures, "as_future select"),
-    (instances, "EQUAL GREATER LESS"),
+    (instances, "EQUAL Foreign GREATER LESS refuse_misfit"),
     (invocation, "trap"),
     (ownership, "moved"),
     (scalars, "as_i64"),
     (ranges, "Range RangeFrom RangeFull RangeInclusive RangeTo RangeToInclusive"),
     (
         intrinsics,
-        "concatenate contents_of each each_pair each_unlocked fail_comparison get_index "
+        "concatenate contents_of each each_pair each_unlocked get_index "
         "matches_constant overflow_stack panic returns_early set_field set_index write",
     ),
     (

@@ -4,8 +4,11 @@ from enum import StrEnum
 
 
 class Code(StrEnum):
+    """The kind of a diagnostic, as users see it in brackets."""
+
     # Files and modules
     UNREADABLE_FILE = "unreadable-file"
+    BAD_PROJECT_FILE = "bad-project-file"
     MODULE_NOT_FOUND = "module-not-found"
     MISPLACED_MODULE = "misplaced-module"
     MISPLACED_STATEMENT = "misplaced-statement"
@@ -37,6 +40,7 @@ class Code(StrEnum):
     DUPLICATE_DEFAULT = "duplicate-default"
     NOT_CONSTANT = "not-constant"
     CONSTANT_CYCLE = "constant-cycle"
+    FUNCTION_TOO_LARGE = "function-too-large"
 
     # Warnings
     UNUSED_ITEM = "unused-item"
@@ -45,15 +49,18 @@ class Code(StrEnum):
     UNUSED_VARIABLE = "unused-variable"
     UNREACHABLE_CODE = "unreachable-code"
     CALL_WILL_FAIL = "call-will-fail"
+    UNKNOWN_MEMBER = "unknown-member"
     PATTERN_MIGHT_PANIC = "pattern-might-panic"
     PLAIN_TEMPLATE = "plain-template"
     NEEDLESS_PARENTHESES = "needless-parentheses"
     NEEDLESS_SEMICOLON = "needless-semicolon"
     DEPRECATED = "deprecated"
+    NOT_RUNNABLE = "not-runnable"
 
     # Actors
     HANDLER_SHAPE = "handler-shape"
     UNKNOWN_CONTEXT_MEMBER = "unknown-context-member"
     UNKNOWN_SOURCE = "unknown-source"
     NOT_PORTABLE = "not-portable"
+    UNHANDLED_MESSAGE = "unhandled-message"
     ACTOR_FAILED = "actor-failed"

@@ -1,3 +1,5 @@
+"""An error or a warning as data: its place, its message, and the edits that would mend it."""
+
 from enum import IntEnum
 from typing import NamedTuple
 

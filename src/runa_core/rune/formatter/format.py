@@ -1,8 +1,10 @@
 """The formatter's entry point, and the check that it changed nothing but the layout."""
 
-from runa_core.rune.formatter.items import ItemLayout
+from runa_core.rune.formatter.items import write_block, write_file
+from runa_core.rune.formatter.writer import Writer
 from runa_core.rune.source import SourceFile
-from runa_core.rune.syntax import ErrorCode, Parsed, ParseError, parse
+from runa_core.rune.stack import deep_recursion
+from runa_core.rune.syntax import Parsed, ParseError, SyntaxCode, parse
 from runa_core.rune.syntax import nodes as n
 
 _MAX_PASSES = 8
@@ -16,6 +18,7 @@ class FormatError(ValueError):
         self.errors = errors
 
 
+@deep_recursion
 def format_source(source: SourceFile) -> str:
     """Keeps the byte order mark, the shebang line and the kind of line ending."""
     original = parsed = parse(source)
@@ -23,7 +26,7 @@ def format_source(source: SourceFile) -> str:
         raise FormatError(original.errors)
     # A comma added or dropped can take the list around it across the width limit.
     for _ in range(_MAX_PASSES):
-        text = ItemLayout(parsed.tokens).file(parsed.tree)
+        text = write_file(Writer(parsed.tokens, write_block), parsed.tree)
         if text == parsed.source.text:
             break
         parsed = parse(SourceFile(source.name, text))
@@ -36,7 +39,7 @@ def format_source(source: SourceFile) -> str:
 
 def _refusal(reason: str) -> FormatError:
     message = f"this file cannot be formatted, because then {reason}"
-    return FormatError([ParseError(ErrorCode.UNSUPPORTED_SYNTAX, message, 0, 0)])
+    return FormatError([ParseError(SyntaxCode.UNSUPPORTED_SYNTAX, message, 0, 0)])
 
 
 def _content(parsed: Parsed) -> list[object]:

@@ -3,7 +3,16 @@
 from collections.abc import Callable, Sequence
 from typing import TypeVar
 
-from runa_core.rune.formatter.expressions import ExpressionLayout
+from runa_core.rune.formatter.expressions import write_binding, write_expression
+from runa_core.rune.formatter.lists import (
+    compact,
+    compact_to,
+    has_line_comment,
+    on_lines,
+    on_one_line,
+    write_pattern,
+)
+from runa_core.rune.formatter.writer import Writer
 from runa_core.rune.syntax import nodes as n
 from runa_core.rune.syntax.control import BLOCK_LIKE
 
@@ -11,124 +20,135 @@ _N = TypeVar("_N", bound=n.Node)
 _SKIP = "runefmt::skip"
 
 
-class ItemLayout(ExpressionLayout):
-    def file(self, file: n.File) -> str:
-        self.line()
-        self._sequence(_contents(file))
-        return self.finish()
+def write_file(w: Writer, file: n.File) -> str:
+    w.line()
+    _sequence(w, _contents(file))
+    return w.finish()
 
-    def block(self, block: n.Block) -> None:
-        self._braced(_contents(block))
 
-    def _braced(self, contents: Sequence[n.Node]) -> None:
-        self.open_lines()
-        self._sequence(contents)
-        self.close_lines()
+def write_block(w: Writer, block: n.Block) -> None:
+    _braced(w, _contents(block))
 
-    def _sequence(self, contents: Sequence[n.Node]) -> None:
-        while self.kind == "#" and self.tokens.kinds[self.pos + 1] == "!":
-            self._attribute()
-        for index, node in enumerate(contents):
-            if index:
-                self.line(2 if _stand_apart(contents[index - 1], node) else 1)
-            match node:
-                case n.Let():
-                    self.binding(node.pattern, node.value)
-                case n.ExprStmt():
-                    self.expression(node.expr)
-                case n.Expr():
-                    self.expression(node)
-                case n.Item():
-                    self._item(node)
-            if self.kind == ";":
-                self.token()
 
-    def _attribute(self) -> None:
-        kinds = self.tokens.kinds
-        last, depth = kinds.index("[", self.pos), 1
-        while depth:
-            last += 1
-            depth += (kinds[last] in ("(", "[", "{")) - (kinds[last] in (")", "]", "}"))
-        self.verbatim(self.tokens.ends[last])
-        self.line()
+def _braced(w: Writer, contents: Sequence[n.Node]) -> None:
+    w.open_lines()
+    _sequence(w, contents)
+    w.close_lines()
 
-    def _item(self, item: n.Item) -> None:
-        for attribute in item.attributes:
-            self.verbatim(attribute.end)
-            self.line()
-        if any(attribute.name == _SKIP for attribute in item.attributes):
-            self.verbatim(item.end)
-            return
-        if item.visibility != "private":
-            self.compact_to(self.tokens.ends[self.pos + (0 if item.visibility == "pub" else 3)])
-            self.space()
-        while self.kind in ("const", "async", "fn", "struct", "enum", "impl", "mod", "use"):
-            self.keyword()
-        match item:
-            case n.Fn():
-                self._function(item)
-            case n.Struct():
-                self._record(item)
-            case n.Enum():
-                self.token()
-                self._members(item.variants, self._record)
-            case n.Impl():
-                self.compact(item.path)
-                self.space()
-                self._braced(item.functions)
-            case n.Mod():
-                self.token()
-                if item.items is not None:
-                    self.space()
-                    self._braced(item.items)
-            case n.Const():
-                self.token()
-                self.operator()
-                self.expression(item.value)
-            case n.Use():
-                self._use_tree(item.tree)
 
-    def _function(self, function: n.Fn) -> None:
-        self.token()
-        self._declarations(function.params, self.pattern, function.body.start)
-        self.space()
-        self.block(function.body)
+def _sequence(w: Writer, contents: Sequence[n.Node]) -> None:
+    while w.kind == "#" and w.tokens.kinds[w.pos + 1] == "!":
+        _attribute(w)
+    for index, node in enumerate(contents):
+        if index:
+            w.line(2 if _stand_apart(contents[index - 1], node) else 1)
+        match node:
+            case n.Let():
+                write_binding(w, node.pattern, node.value)
+            case n.ExprStmt():
+                write_expression(w, node.expr)
+            case n.Expr():
+                write_expression(w, node)
+            case n.Item():
+                _item(w, node)
+        if w.kind == ";":
+            w.token()
 
-    def _declarations(self, elements: Sequence[_N], write: Callable[[_N], None], end: int) -> None:
-        """However many there are they share a line, unless they have comments of their own."""
-        if self.has_line_comment(elements, end):
-            self.on_lines(elements, write)
-        else:
-            self.on_one_line(elements, write)
 
-    def _record(self, record: n.Struct | n.Variant) -> None:
-        self.token()
-        if record.shape == "named":
-            self._members(record.members, self.compact)
-        elif record.shape == "tuple":
-            self._declarations(record.members, self.compact, record.end)
+def _attribute(w: Writer) -> None:
+    kinds = w.tokens.kinds
+    last, depth = kinds.index("[", w.pos), 1
+    while depth:
+        last += 1
+        depth += (kinds[last] in ("(", "[", "{")) - (kinds[last] in (")", "]", "}"))
+    w.verbatim(w.tokens.ends[last])
+    w.line()
 
-    def _members(self, members: Sequence[_N], write: Callable[[_N], None]) -> None:
-        self.space()
-        if members:
-            self.on_lines(members, write)
-        else:
-            self.on_one_line(members, write)
 
-    def _use_tree(self, tree: n.UseTree) -> None:
-        while self.offset < tree.end and self.kind not in ("{", "as"):
-            self.token()
-        match tree.group:
-            case None if tree.alias:
-                self.operator()
-                self.token()
-            case [only] if not only.is_global and self.tokens.kinds[self.pos + 1] != "self":
-                self.drop()
-                self._use_tree(only)
-                self.drop_comma()
-                self.drop()
-            case list(group):
-                self._declarations(group, self._use_tree, tree.end)
+def _item(w: Writer, item: n.Item) -> None:
+    for attribute in item.attributes:
+        w.verbatim(attribute.end)
+        w.line()
+    if any(attribute.name == _SKIP for attribute in item.attributes):
+        w.verbatim(item.end)
+        return
+    if item.visibility != "private":
+        compact_to(w, w.tokens.ends[w.pos + (0 if item.visibility == "pub" else 3)])
+        w.space()
+    while w.kind in ("const", "async", "fn", "struct", "enum", "impl", "mod", "use"):
+        w.keyword()
+    match item:
+        case n.Fn():
+            _function(w, item)
+        case n.Struct():
+            _record(w, item)
+        case n.Enum():
+            w.token()
+            _members(w, item.variants, _record)
+        case n.Impl():
+            compact(w, item.path)
+            w.space()
+            _braced(w, item.functions)
+        case n.Mod():
+            w.token()
+            if item.items is not None:
+                w.space()
+                _braced(w, item.items)
+        case n.Const():
+            w.token()
+            w.operator()
+            write_expression(w, item.value)
+        case n.Use():
+            _use_tree(w, item.tree)
+
+
+def _function(w: Writer, function: n.Fn) -> None:
+    w.token()
+    _declarations(w, function.params, write_pattern, function.body.start)
+    w.space()
+    write_block(w, function.body)
+
+
+def _declarations(
+    w: Writer, elements: Sequence[_N], write: Callable[[Writer, _N], None], end: int
+) -> None:
+    """However many there are they share a line, unless they have comments of their own."""
+    if has_line_comment(w, elements, end):
+        on_lines(w, elements, write)
+    else:
+        on_one_line(w, elements, write)
+
+
+def _record(w: Writer, record: n.Struct | n.Variant) -> None:
+    w.token()
+    if record.shape == "named":
+        _members(w, record.members, compact)
+    elif record.shape == "tuple":
+        _declarations(w, record.members, compact, record.end)
+
+
+def _members(w: Writer, members: Sequence[_N], write: Callable[[Writer, _N], None]) -> None:
+    w.space()
+    if members:
+        on_lines(w, members, write)
+    else:
+        on_one_line(w, members, write)
+
+
+def _use_tree(w: Writer, tree: n.UseTree) -> None:
+    while w.offset < tree.end and w.kind not in ("{", "as"):
+        w.token()
+    match tree.group:
+        case None if tree.alias:
+            w.operator()
+            w.token()
+        case [only] if not only.is_global and w.tokens.kinds[w.pos + 1] != "self":
+            w.drop()
+            _use_tree(w, only)
+            w.drop_comma()
+            w.drop()
+        case list(group):
+            _declarations(w, group, _use_tree, tree.end)
 
 
 def _contents(body: n.File | n.Block) -> list[n.Node]:

@@ -5,11 +5,13 @@ one. So no layout can lose code or a comment.
 """
 
 import re
+from collections.abc import Callable
 from typing import NamedTuple
 
 from runa_core.rune.source import BOM
 from runa_core.rune.syntax.cursor import CLOSERS, OPENERS
 from runa_core.rune.syntax.lexer import Tokens
+from runa_core.rune.syntax.nodes import Block
 
 _INDENT = "    "
 _LINE_BREAK = re.compile(r"\r\n?|\n")
@@ -25,7 +27,11 @@ class _Comment(NamedTuple):
 
 
 class Writer:
-    def __init__(self, tokens: Tokens) -> None:
+    """Copies the tokens to the output one by one, with the white space that it is told to put."""
+
+    def __init__(self, tokens: Tokens, write_block: Callable[["Writer", Block], None]) -> None:
+        self.write_block = write_block
+        """Passed in, since blocks and expressions hold each other."""
         self.tokens = tokens
         self.pos = 0
         self.indent = 0

@@ -1,4 +1,4 @@
-"""Rune's standard library, and the `json` module."""
+"""Rune's standard library, and the modules `json`, `rand` and `time`."""
 
 from functools import cache
 
@@ -6,6 +6,7 @@ from runa_core.rune.std import (
     basics,
     byte_strings,
     chars,
+    collecting,
     deques,
     floats,
     generators,
@@ -18,12 +19,13 @@ from runa_core.rune.std import (
     ops,
     options,
     parsing,
+    rand,
     results,
     strings,
+    time,
     traits,
     vectors,
 )
-from runa_core.rune.std.iterators import collecting
 from runa_core.rune.vm.library import Library
 
 __all__ = ["std_library"]
@@ -59,7 +61,7 @@ _PRELUDE = (
 
 @cache
 def std_library() -> Library:
-    """`std` and `json`. It is shared: add to it with `Library.extended`."""
+    """`std`, `json`, `rand` and `time`. It is shared: add to it with `Library.extended`."""
     modules = [
         *basics.MODULES,
         *byte_strings.MODULES,
@@ -77,8 +79,10 @@ def std_library() -> Library:
         *ops.MODULES,
         *options.MODULES,
         *parsing.MODULES,
+        *rand.MODULES,
         *results.MODULES,
         *strings.MODULES,
+        *time.MODULES,
         *traits.MODULES,
         *vectors.MODULES,
     ]

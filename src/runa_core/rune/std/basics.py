@@ -79,7 +79,7 @@ def of_val(value: Value) -> TypeValue:
 def type_name_of_val(value: Value) -> Str:
     """The path of a value's type, such as `::std::i64`."""
     path = type_of(value).path
-    return Str("::" + path if path.startswith(("std::", "json::")) else path)
+    return Str("::" + path if path.startswith(("std::", "json::", "rand::", "time::")) else path)
 
 
 class Bencher(Boxed):

@@ -1,4 +1,4 @@
-"""`std::bytes`."""
+"""The functions of `std::bytes`, on byte strings."""
 
 from runa_core.rune.std.arguments import as_text, of_type
 from runa_core.rune.std.capacity import add_capacity, capacity_of

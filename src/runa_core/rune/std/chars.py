@@ -1,4 +1,4 @@
-"""`char`."""
+"""The functions of `std::char`."""
 
 import unicodedata
 

@@ -1,19 +1,19 @@
 """What the types of `std::collections` have in common."""
 
-from collections.abc import Callable, Hashable, Iterable
+from collections.abc import Callable, Hashable, Sequence
 from typing import Self
 
 from runa_core.rune.std.capacity import add_capacity
-from runa_core.rune.std.iterators.base import Iter
-from runa_core.rune.vm.bulk import burn_bulk
+from runa_core.rune.std.iterators.base import IntoIter
 from runa_core.rune.vm.comparison import hash_key
+from runa_core.rune.vm.drafted import burn_for_copy, listed
 from runa_core.rune.vm.errors import RuneError
 from runa_core.rune.vm.library import Module, NativeType
 from runa_core.rune.vm.limits import MAX_COLLECTION_LENGTH, check_collection_length
-from runa_core.rune.vm.values import ABSENT, U64, Boxed, Str, Value, type_name
+from runa_core.rune.vm.values import ABSENT, U64, Str, Value, type_name
 
 
-class Collection(Boxed):
+class Collection(IntoIter):
     """`readers` counts the loops that are going through it, during which it cannot change."""
 
     __slots__ = ("readers", "reserved")
@@ -21,15 +21,6 @@ class Collection(Boxed):
 
     def length(self) -> int:
         raise NotImplementedError
-
-    def iterate(self) -> Iter:
-        raise NotImplementedError
-
-    def each(self, depth: int) -> Iterable[Value]:
-        return self.iterate().each(depth)
-
-    def each_unlocked(self, depth: int) -> Iterable[Value]:
-        return Iter.each(self.iterate(), depth)
 
     def check_writable(self) -> None:
         if self.readers:
@@ -109,12 +100,11 @@ class Table(Collection):
         self.entries.clear()
         self.originals.clear()
 
-    def keys(self) -> list[Hashable]:
-        burn_bulk(len(self.entries))
-        return list(self.entries)
+    def keys(self) -> Sequence[Hashable]:
+        return listed(self.entries, iter)
 
     def copy(self, nesting: int) -> Self:
-        burn_bulk(len(self.entries))
+        burn_for_copy(self.entries)
         table = type(self)()
         table.entries, table.originals = self.entries.copy(), self.originals.copy()
         return table

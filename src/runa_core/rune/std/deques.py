@@ -1,4 +1,4 @@
-"""`std::collections::vec_deque`."""
+"""`VecDeque`, the double-ended queue of `std::collections`."""
 
 from collections import deque
 from collections.abc import Iterator
@@ -12,6 +12,7 @@ from runa_core.rune.std.traits import ORDERED, implement
 from runa_core.rune.vm.bulk import burn_bulk
 from runa_core.rune.vm.comparison import compare_items, equal_items
 from runa_core.rune.vm.containers import equals_iterable
+from runa_core.rune.vm.drafted import Draft, burn_for_copy
 from runa_core.rune.vm.limits import MAX_COLLECTION_LENGTH, check_collection_length
 from runa_core.rune.vm.ranges import as_index
 from runa_core.rune.vm.strings import out_of_range
@@ -27,6 +28,8 @@ class _Items(Indexed):
 
 
 class VecDeque(Collection):
+    """A queue that can grow and shrink at both ends."""
+
     __slots__ = ("items",)
     rune_type = RuneType(f"{_PATH}::VecDeque")
 
@@ -60,13 +63,14 @@ class VecDeque(Collection):
         self.writable()[self.position(index)] = value
 
     def iterate(self) -> Iter:
-        burn_bulk(len(self.items))
-        return _Items(list(self.items), locked=self)
+        items = self.items
+        burn_for_copy(items)
+        return _Items(items.copy() if isinstance(items, Draft) else list(items), locked=self)
 
     def equals(self, other: Value, nesting: int) -> bool:
         if type(other) is VecDeque or isinstance(other, Vec):
             return equal_items(self.items, other.items, nesting)
-        burn_bulk(len(self.items))
+        burn_for_copy(self.items)
         return equals_iterable(self, self.items.copy(), other, nesting)
 
     def compare(self, other: Value, nesting: int) -> int | None:
@@ -90,6 +94,8 @@ MODULES, _deque = define_collection(
 )
 MODULES[0].type(_Items.rune_type, "An iterator over the items of a queue, from the front.")
 implement(_deque, *ORDERED)
+_deque.method(lambda queue: not queue.items, "is_empty", "Whether there are no items.")
+_deque.method(lambda queue: queue.writable().clear(), "clear", "Removes every item.")
 
 
 @_deque.function

@@ -1,4 +1,4 @@
-"""`std::collections::hash_map`."""
+"""`HashMap`, the map of `std::collections`."""
 
 from collections.abc import Hashable, Iterable, Iterator
 
@@ -8,8 +8,8 @@ from runa_core.rune.std.iterators.base import Iter, iterator_type
 from runa_core.rune.std.iterators.draining import each_item
 from runa_core.rune.std.iterators.sources import Indexed
 from runa_core.rune.std.traits import PARTIAL_EQ, implement, implement_clone
-from runa_core.rune.vm.bulk import burn_bulk
 from runa_core.rune.vm.comparison import equal
+from runa_core.rune.vm.drafted import listed, pairs_of, values_of
 from runa_core.rune.vm.errors import RuneError
 from runa_core.rune.vm.formatting import debug
 from runa_core.rune.vm.invocation import burn
@@ -35,6 +35,8 @@ class _Values(Indexed):
 
 
 class HashMap(Table):
+    """A map from any hashable Rune value to another, in order of insertion."""
+
     __slots__ = ()
     rune_type = RuneType(f"{_PATH}::HashMap")
 
@@ -48,13 +50,12 @@ class HashMap(Table):
         self.put(index, value)
 
     def iterate(self) -> Iter:
-        burn_bulk(len(self.entries))
-        return _Entries(list(self.entries.items()), self._pair, self)
+        return _Entries(listed(self.entries, pairs_of), self._pair, self)
 
     def each_pair(self, depth: int) -> Iterable[Value]:
-        burn_bulk(len(self.entries))
-        pairs = _Entries(list(self.entries.items()), locked=self).each(depth)
-        if not self.originals and str not in map(type, self.entries):
+        entries = self.entries
+        pairs = _Entries(listed(entries, pairs_of), locked=self).each(depth)
+        if type(entries) is dict and not self.originals and str not in map(type, entries):
             return pairs
         return ((self.original(key), value) for key, value in pairs)
 
@@ -149,5 +150,4 @@ def keys(table: HashMap) -> Iter:
 @_map.method
 def values(table: HashMap) -> Iter:
     """An iterator over the values, in the order of their keys' insertion."""
-    burn_bulk(table.length())
-    return _Values(list(table.entries.values()), locked=table)
+    return _Values(listed(table.entries, values_of), locked=table)

@@ -1,6 +1,6 @@
-"""`std::collections::hash_set`."""
+"""`HashSet`, the set of `std::collections`."""
 
-from collections.abc import Hashable, Iterator
+from collections.abc import Hashable, Iterable, Iterator
 
 from runa_core.rune.std.arguments import of_type
 from runa_core.rune.std.collections import Table, define_collection, key_of
@@ -43,7 +43,7 @@ class HashSet(Table):
     def iterate(self) -> Iter:
         return _Members(self.keys(), self.original, self)
 
-    def members(self, keys: list[Hashable]) -> list[Value]:
+    def members(self, keys: Iterable[Hashable]) -> list[Value]:
         burn(self.length())
         return [self.original(key) for key in keys]
 

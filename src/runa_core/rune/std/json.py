@@ -4,6 +4,7 @@ from typing import Any
 
 from runa_core.rune.std.arguments import as_text, of_type
 from runa_core.rune.std.parsing import ErrorValue
+from runa_core.rune.vm.drafted import Draft
 from runa_core.rune.vm.errors import RuneError
 from runa_core.rune.vm.invocation import burn
 from runa_core.rune.vm.library import Module
@@ -14,7 +15,6 @@ from runa_core.rune.vm.limits import (
     check_collection_length,
     check_string_length,
 )
-from runa_core.rune.vm.parsed import boxed
 from runa_core.rune.vm.values import (
     U64,
     Bytes,
@@ -40,7 +40,6 @@ _CHARS_PER_FUEL = 8
 _SHORT = MAX_STRING_LENGTH // MAX_WRITTEN_PARTS
 """The limit on parts bounds the text of strings and keys that are no longer than this."""
 _KEYS_REMEMBERED = 1_000
-_DIGITS_AS_ZEROS = bytes.maketrans(b"123456789", b"000000000")
 
 
 class _JsonError(ErrorValue):
@@ -87,17 +86,25 @@ def _read(encoded: bytes) -> Value:
         plain = orjson.loads(encoded.removeprefix(b"\xef\xbb\xbf"))
     except orjson.JSONDecodeError as error:
         return Err(_JsonError(f"{error.msg} at line {error.lineno} column {error.colno}"))
-    if b"0" * len(str(I64_MAX)) in encoded.translate(_DIGITS_AS_ZEROS):
-        plain = _with_large_integers_boxed(plain)
-    return Ok(boxed(plain))
+    return Ok(_boxed(plain))
 
 
-def _with_large_integers_boxed(plain: Any) -> Any:
-    if type(plain) is list:
-        return [_with_large_integers_boxed(item) for item in plain]
-    if type(plain) is dict:
-        return {key: _with_large_integers_boxed(item) for key, item in plain.items()}
-    return U64(plain) if type(plain) is int and plain > I64_MAX else plain
+def _boxed(plain: Any) -> Value:
+    """Turns what the parser made into a Rune value, reusing its dicts and lists."""
+    kind = type(plain)
+    if kind is str:
+        return Str(plain)
+    if kind is dict:
+        for key, item in plain.items():
+            if type(item) is not int or item > I64_MAX:
+                plain[key] = _boxed(item)
+        return Obj(plain)
+    if kind is list:
+        for position, item in enumerate(plain):
+            if type(item) is not int or item > I64_MAX:
+                plain[position] = _boxed(item)
+        return Vec(plain)
+    return U64(plain) if kind is int and plain > I64_MAX else plain
 
 
 def _write(root: Value) -> bytes | _JsonError:
@@ -119,13 +126,15 @@ def _write(root: Value) -> bytes | _JsonError:
         elif type(value) is Vec:
             plain = value.items
             parts += len(plain)
-        elif isinstance(value, Obj):
+        elif type(value) is Obj:
             plain = value.entries
             parts += len(plain)
             if not are_short(plain):
                 length += sum(map(len, plain))
                 if len(short_keys) < _KEYS_REMEMBERED:
                     short_keys.update([key for key in plain if len(key) <= _SHORT])
+        elif isinstance(value, Draft):  # what one of those gave, so its parts are counted
+            return value.whole()
         else:
             plain = _unbox_rare(value)
             parts += len(plain) if type(plain) is list else 1
@@ -149,7 +158,7 @@ def _write(root: Value) -> bytes | _JsonError:
 
 
 def _unbox_rare(value: Value) -> Any:
-    if isinstance(value, Vec | Tuple):
+    if type(value) is Tuple:
         return value.items
     if type(value) is Some or type(value) is U64:
         return value.value

@@ -1,10 +1,10 @@
-"""`std::object`."""
+"""The functions of `std::object`, on `#{}` objects."""
 
 from runa_core.rune.std.arguments import as_text, optional
 from runa_core.rune.std.iterators.base import EXACT_SIZE, Iter, iterator_type
 from runa_core.rune.std.iterators.sources import Indexed, ObjectIter, iterate_object
 from runa_core.rune.std.traits import PARTIAL_EQ, implement, implement_clone
-from runa_core.rune.vm.bulk import burn_bulk
+from runa_core.rune.vm.drafted import burn_for_copy, listed, values_of
 from runa_core.rune.vm.library import Module
 from runa_core.rune.vm.limits import check_collection_length
 from runa_core.rune.vm.ranges import as_index
@@ -26,7 +26,7 @@ class _Values(Indexed):
 
 def _entries(record: Obj) -> dict[str, Value]:
     """For a function that is about to copy them all."""
-    burn_bulk(record.length())
+    burn_for_copy(record.entries)
     return record.entries
 
 
@@ -101,10 +101,10 @@ _object.method(iterate_object, "iter")
 @_object.method
 def keys(record: Obj) -> Iter:
     """An iterator over the keys that are there now."""
-    return _Keys(list(_entries(record)), Str)
+    return _Keys(listed(record.entries, iter), Str)
 
 
 @_object.method
 def values(record: Obj) -> Iter:
     """An iterator over the values that are there now."""
-    return _Values(list(_entries(record).values()))
+    return _Values(listed(record.entries, values_of))

@@ -1,4 +1,4 @@
-"""`std::option`."""
+"""`Option` and its methods."""
 
 from runa_core.rune.std.arguments import of_type
 from runa_core.rune.std.iterators.base import DOUBLE_ENDED, iterator_type

@@ -1,4 +1,4 @@
-"""`std::result`."""
+"""`Result` and its methods."""
 
 from runa_core.rune.std.arguments import of_type
 from runa_core.rune.std.traits import ORDERED, clone_part, implement, implement_clone

@@ -8,6 +8,7 @@ from runa_core.rune.std.iterators.sources import SLICE_ITER, into_iter, iterate_
 from runa_core.rune.std.sorting import sorted_by, sorted_naturally
 from runa_core.rune.std.traits import ORDERED, clone_part, implement, implement_clone
 from runa_core.rune.vm.bulk import burn_bulk
+from runa_core.rune.vm.drafted import burn_for_copy
 from runa_core.rune.vm.invocation import burn
 from runa_core.rune.vm.library import Module
 from runa_core.rune.vm.limits import check_collection_length
@@ -38,7 +39,7 @@ _tuple = _tuples.type(TUPLE, 'A list of a fixed length, written `(1, "a")`. `()`
 
 
 def _clone_vector(vector: Vec, nesting: int) -> Vec:
-    burn_bulk(vector.length())
+    burn_for_copy(vector.items)
     return Vec(vector.items.copy())
 
 
@@ -156,7 +157,7 @@ def _sort(vector: Vec, arrange: Callable[[list[Value]], list[Value]]) -> None:
     items = vector.writable()
     vector.readers += 1
     try:
-        items[:] = arrange(items)
+        items[:] = arrange(list(items))
     finally:
         vector.readers -= 1
 

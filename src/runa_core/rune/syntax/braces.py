@@ -7,7 +7,7 @@ rest of its function into the file. Each top-level item is mended apart from the
 from collections.abc import Iterator
 from itertools import accumulate
 
-from runa_core.rune.syntax.errors import MAX_NESTING, ErrorCode, Report
+from runa_core.rune.syntax.errors import MAX_NESTING, Report, SyntaxCode
 from runa_core.rune.syntax.lexer import MAY_START_AN_ITEM, Tokens, rest_of_line
 
 UNCLOSED = "this `{` is never closed"
@@ -31,10 +31,10 @@ def pair_braces(tokens: Tokens, report: Report) -> Tokens:
             mended.copy(tokens, slice(copied, index))
             at = tokens.starts[brace]
             if brace == index:
-                report(ErrorCode.UNEXPECTED_TOKEN, UNOPENED, at, at + 1)
+                report(SyntaxCode.UNEXPECTED_TOKEN, UNOPENED, at, at + 1)
                 copied = index + 1
             else:
-                report(ErrorCode.UNCLOSED_DELIMITER, UNCLOSED, at, at + 1)
+                report(SyntaxCode.UNCLOSED_DELIMITER, UNCLOSED, at, at + 1)
                 mended.append("}", tokens.starts[index], tokens.starts[index])
                 copied = index
     mended.copy(tokens, slice(copied, None))
@@ -44,12 +44,6 @@ def pair_braces(tokens: Tokens, report: Report) -> Tokens:
 def are_paired(kinds: list[str]) -> bool:
     depths = [0, *accumulate(filter(None, map(_STEPS.get, kinds)))]
     return min(depths) == depths[-1] == 0
-
-
-def is_above_suspicion(tokens: Tokens) -> bool:
-    """Whether the indentation would put the blame for a lone brace on none of these."""
-    plenty = len(tokens.kinds)
-    return not any(_guesses(tokens, range(plenty - 1), plenty, plenty))
 
 
 def _sections(tokens: Tokens) -> Iterator[tuple[range, int, int]]:

@@ -1,11 +1,19 @@
 """Branches, loops, closures and jumps."""
 
-from abc import abstractmethod
 from collections.abc import Callable
 from typing import TypeVar
 
 from runa_core.rune.syntax import nodes as n
-from runa_core.rune.syntax.expressions import ExpressionParser
+from runa_core.rune.syntax.cursor import Cursor
+from runa_core.rune.syntax.expressions import (
+    missing_expression,
+    parse_expression,
+    parse_operators,
+    parse_optional_expression,
+    parse_postfix,
+    parse_primary,
+)
+from runa_core.rune.syntax.patterns import parse_parameter, parse_pattern
 
 _Arm = TypeVar("_Arm", n.MatchArm, n.SelectArm)
 
@@ -24,161 +32,168 @@ _NOT_IN_PATTERNS = {
 }
 
 
-class ControlParser(ExpressionParser):
-    @abstractmethod
-    def block(self) -> n.Block: ...
-
-    def leading_expression(self) -> n.Expr:
-        """The expression of a statement or an arm, where a block needs no separator after it."""
-        if self.kinds[self.pos] not in _BLOCK_STARTS:
-            return self.expression()
-        value = self.primary(True)
-        if self.kinds[self.pos] in _STARTS_OR_CONTINUES and self.on_new_line():
-            return value
-        return self.operators(self.postfix(value, True), 1, True)
-
-    def control(self, braces: bool) -> n.Expr:
-        kind, start = self.kinds[self.pos], self.starts[self.pos]
-        match kind:
-            case "if":
-                return self._if(start)
-            case "{" | "while" | "loop" | "for":
-                return self._loop_or_block(start, None)
-            case "LABEL":
-                label = self._label()
-                self.expect(":")
-                return self._loop_or_block(start, label)
-            case "async" | "move" | "|" | "||":
-                return self._closure_or_async_block(start, braces)
-        self.pos += 1
-        match kind:
-            case "match":
-                subject = self.expression(False)
-                arms = self._arms(self._match_arm)
-                return n.Match(start, self.last_end(), subject, arms)
-            case "select":
-                branches = self._arms(self._select_arm)
-                return n.Select(start, self.last_end(), branches)
-            case "let":
-                pattern = self.parameter()
-                value = self.expression(False) if self.expect("=") else self.missing_expression()
-                return n.LetExpr(start, value.end, pattern, value)
-            case "const":
-                body = self.block()
-                return n.ConstBlock(start, body.end, body)
-        return self._jump(kind, start, braces)
-
-    def _jump(self, kind: str, start: int, braces: bool) -> n.Expr:
-        label = self._label() if kind in ("break", "continue") else None
-        if kind == "continue":
-            return n.Continue(start, self.last_end(), label)
-        value = self.optional_expression(braces)
-        if kind == "break":
-            return n.Break(start, self.last_end(), label, value)
-        return (n.Return if kind == "return" else n.Yield)(start, self.last_end(), value)
-
-    def _label(self) -> n.Name | None:
-        pos = self.pos
-        if not self.eat("LABEL"):
-            return None
-        return n.Name(self.starts[pos], self.ends[pos], self.texts[pos][1:])
-
-    def _if(self, start: int) -> n.If:
-        branches: list[n.IfBranch] = []
-        while True:
-            branch_start = self.starts[self.pos]
-            self.pos += 1
-            condition = self._head()
-            body = self.block()
-            branches.append(n.IfBranch(branch_start, body.end, condition, body))
-            if not self.eat("else"):
-                return n.If(start, body.end, branches, None)
-            if self.kinds[self.pos] != "if":
-                otherwise = self.block()
-                return n.If(start, otherwise.end, branches, otherwise)
-
-    def _head(self) -> n.Expr:
-        """What stands between a keyword and its block."""
-        value = self.expression(False)
-        if self.kinds[self.pos] != "{":
-            self.expected("`{`")
-            self.skip_line("{", ";")
+def parse_leading_expression(p: Cursor) -> n.Expr:
+    """The expression of a statement or an arm, where a block needs no separator after it."""
+    if p.kinds[p.pos] not in _BLOCK_STARTS:
+        return parse_expression(p)
+    value = parse_primary(p, True)
+    if p.kinds[p.pos] in _STARTS_OR_CONTINUES and p.on_new_line():
         return value
+    return parse_operators(p, parse_postfix(p, value, True), 1, True)
 
-    def _loop_or_block(self, start: int, label: n.Name | None) -> n.Expr:
-        if self.eat("while"):
-            condition = self._head()
-            body = self.block()
-            return n.While(start, body.end, label, condition, body)
-        if self.eat("for"):
-            pattern = self.pattern()
-            self.expect("in")
-            iterable = self._head()
-            body = self.block()
-            return n.For(start, body.end, label, pattern, iterable, body)
-        if self.eat("loop"):
-            body = self.block()
-            return n.Loop(start, body.end, label, body)
-        body = self.block()
-        body.start, body.label = start, label
-        return body
 
-    def _closure_or_async_block(self, start: int, braces: bool) -> n.Expr:
-        is_async, is_move = self.eat("async"), self.eat("move")
-        if is_async and self.kinds[self.pos] == "{":
-            block = self.block()
-            return n.AsyncBlock(start, block.end, is_move, block)
-        params: list[n.Pattern] = []
-        if self.eat("|"):
-            params = self.separated("|", self.parameter)
-        elif not self.eat("||"):
-            self.expected("a closure or a block" if is_async else "a closure")
-            return n.ErrorExpr(start, self.last_end())
-        body = self.expression(braces)
-        return n.Closure(start, body.end, is_async, is_move, params, body)
+def parse_control(p: Cursor, braces: bool) -> n.Expr:
+    kind, start = p.kinds[p.pos], p.starts[p.pos]
+    match kind:
+        case "if":
+            return _if(p, start)
+        case "{" | "while" | "loop" | "for":
+            return _loop_or_block(p, start, None)
+        case "LABEL":
+            label = _label(p)
+            p.expect(":")
+            return _loop_or_block(p, start, label)
+        case "async" | "move" | "|" | "||":
+            return _closure_or_async_block(p, start, braces)
+    p.pos += 1
+    match kind:
+        case "match":
+            subject = parse_expression(p, False)
+            arms = _arms(p, _match_arm)
+            return n.Match(start, p.last_end(), subject, arms)
+        case "select":
+            branches = _arms(p, _select_arm)
+            return n.Select(start, p.last_end(), branches)
+        case "let":
+            pattern = parse_parameter(p)
+            value = parse_expression(p, False) if p.expect("=") else missing_expression(p)
+            return n.LetExpr(start, value.end, pattern, value)
+        case "const":
+            body = p.grammar.block(p)
+            return n.ConstBlock(start, body.end, body)
+    return _jump(p, kind, start, braces)
 
-    def _arms(self, arm: Callable[[], _Arm]) -> list[_Arm]:
-        arms: list[_Arm] = []
-        if not self.expect("{"):
-            return arms
-        while self.kinds[self.pos] not in ENDS_A_SEQUENCE:
-            before = self.pos
-            arms.append(arm())
-            if self.eat(",") or self.kinds[self.pos] == "}":
-                continue
-            if type(arms[-1].body) not in BLOCK_LIKE:
-                self.expected("`,` or `}`")
-                self.skip_line(",")
-                self.eat(",")
-            if self.pos == before:
-                self.skip_tree()
-        self.expect("}")
+
+def _jump(p: Cursor, kind: str, start: int, braces: bool) -> n.Expr:
+    label = _label(p) if kind in ("break", "continue") else None
+    if kind == "continue":
+        return n.Continue(start, p.last_end(), label)
+    value = parse_optional_expression(p, braces)
+    if kind == "break":
+        return n.Break(start, p.last_end(), label, value)
+    return (n.Return if kind == "return" else n.Yield)(start, p.last_end(), value)
+
+
+def _label(p: Cursor) -> n.Name | None:
+    pos = p.pos
+    if not p.eat("LABEL"):
+        return None
+    return n.Name(p.starts[pos], p.ends[pos], p.texts[pos][1:])
+
+
+def _if(p: Cursor, start: int) -> n.If:
+    branches: list[n.IfBranch] = []
+    while True:
+        branch_start = p.starts[p.pos]
+        p.pos += 1
+        condition = _head(p)
+        body = p.grammar.block(p)
+        branches.append(n.IfBranch(branch_start, body.end, condition, body))
+        if not p.eat("else"):
+            return n.If(start, body.end, branches, None)
+        if p.kinds[p.pos] != "if":
+            otherwise = p.grammar.block(p)
+            return n.If(start, otherwise.end, branches, otherwise)
+
+
+def _head(p: Cursor) -> n.Expr:
+    """What stands between a keyword and its block."""
+    value = parse_expression(p, False)
+    if p.kinds[p.pos] != "{":
+        p.expected("`{`")
+        p.skip_line("{", ";")
+    return value
+
+
+def _loop_or_block(p: Cursor, start: int, label: n.Name | None) -> n.Expr:
+    if p.eat("while"):
+        condition = _head(p)
+        body = p.grammar.block(p)
+        return n.While(start, body.end, label, condition, body)
+    if p.eat("for"):
+        pattern = parse_pattern(p)
+        p.expect("in")
+        iterable = _head(p)
+        body = p.grammar.block(p)
+        return n.For(start, body.end, label, pattern, iterable, body)
+    if p.eat("loop"):
+        body = p.grammar.block(p)
+        return n.Loop(start, body.end, label, body)
+    body = p.grammar.block(p)
+    body.start, body.label = start, label
+    return body
+
+
+def _closure_or_async_block(p: Cursor, start: int, braces: bool) -> n.Expr:
+    is_async, is_move = p.eat("async"), p.eat("move")
+    if is_async and p.kinds[p.pos] == "{":
+        block = p.grammar.block(p)
+        return n.AsyncBlock(start, block.end, is_move, block)
+    params: list[n.Pattern] = []
+    if p.eat("|"):
+        params = p.separated("|", parse_parameter)
+    elif not p.eat("||"):
+        p.expected("a closure or a block" if is_async else "a closure")
+        return n.ErrorExpr(start, p.last_end())
+    body = parse_expression(p, braces)
+    return n.Closure(start, body.end, is_async, is_move, params, body)
+
+
+def _arms(p: Cursor, arm: Callable[[Cursor], _Arm]) -> list[_Arm]:
+    arms: list[_Arm] = []
+    if not p.expect("{"):
         return arms
+    while p.kinds[p.pos] not in ENDS_A_SEQUENCE:
+        before = p.pos
+        arms.append(arm(p))
+        if p.eat(",") or p.kinds[p.pos] == "}":
+            continue
+        if type(arms[-1].body) not in BLOCK_LIKE:
+            p.expected("`,` or `}`")
+            p.skip_line(",")
+            p.eat(",")
+        if p.pos == before:
+            p.skip_tree()
+    p.expect("}")
+    return arms
 
-    def _arm_body(self) -> n.Expr:
-        if not self.expect("=>"):
-            self.skip_line("=>", ",")
-            if not self.eat("=>"):
-                return n.ErrorExpr(self.last_end(), self.last_end())
-        return self.leading_expression()
 
-    def _match_arm(self) -> n.MatchArm:
-        pattern = self.pattern()
-        while advice := _NOT_IN_PATTERNS.get(kind := self.kinds[self.pos]):
-            self.pos += 1
-            self.unsupported(f"Rune has no `{kind}` in patterns; {advice}", self.pos - 1)
-            self.pattern()
-        guard = self.expression() if self.eat("if") else None
-        body = self._arm_body()
-        return n.MatchArm(pattern.start, body.end, pattern, guard, body)
+def _arm_body(p: Cursor) -> n.Expr:
+    if not p.expect("=>"):
+        p.skip_line("=>", ",")
+        if not p.eat("=>"):
+            return n.ErrorExpr(p.last_end(), p.last_end())
+    return parse_leading_expression(p)
 
-    def _select_arm(self) -> n.SelectArm:
-        start = self.starts[self.pos]
-        if self.eat("default"):
-            body = self._arm_body()
-            return n.SelectArm(start, body.end, None, None, body)
-        pattern = self.pattern()
-        self.expect("=")
-        future = self.expression()
-        body = self._arm_body()
-        return n.SelectArm(pattern.start, body.end, pattern, future, body)
+
+def _match_arm(p: Cursor) -> n.MatchArm:
+    pattern = parse_pattern(p)
+    while advice := _NOT_IN_PATTERNS.get(kind := p.kinds[p.pos]):
+        p.pos += 1
+        p.unsupported(f"Rune has no `{kind}` in patterns; {advice}", p.pos - 1)
+        parse_pattern(p)
+    guard = parse_expression(p) if p.eat("if") else None
+    body = _arm_body(p)
+    return n.MatchArm(pattern.start, body.end, pattern, guard, body)
+
+
+def _select_arm(p: Cursor) -> n.SelectArm:
+    start = p.starts[p.pos]
+    if p.eat("default"):
+        body = _arm_body(p)
+        return n.SelectArm(start, body.end, None, None, body)
+    pattern = parse_pattern(p)
+    p.expect("=")
+    future = parse_expression(p)
+    body = _arm_body(p)
+    return n.SelectArm(pattern.start, body.end, pattern, future, body)

@@ -1,14 +1,17 @@
 """The parser's place in the tokens, and how it reports and gets past what it did not expect.
 
-The grammar is layered on `Cursor` by inheritance, one file for each part of it: patterns,
-expressions, control flow, macros and items.
+Each rule of the grammar is a function of the cursor. There is a file for each group of rules:
+patterns, expressions, control flow, macros and items.
 """
 
+from __future__ import annotations
+
 from collections.abc import Callable
-from typing import TypeVar
+from typing import NamedTuple, TypeVar
 
 from runa_core.rune.syntax import nodes as n
-from runa_core.rune.syntax.errors import MAX_NESTING, ErrorCode, ErrorLog, LimitExceeded, quoted
+from runa_core.rune.syntax.constants import StringConstants
+from runa_core.rune.syntax.errors import MAX_NESTING, ErrorLog, LimitExceeded, SyntaxCode, quoted
 from runa_core.rune.syntax.lexer import ITEM_KEYWORDS, KEYWORDS, RESERVED_WORDS, Tokens
 
 _T = TypeVar("_T")
@@ -19,8 +22,21 @@ _ENDS_A_LIST = CLOSERS | ITEM_KEYWORDS | {";"}
 _DESCRIPTIONS = {"EOF": "the end of the text", "STRING": "a string", "OPEN": "a template"}
 
 
+class Grammar(NamedTuple):
+    """The rules that are needed by files which they themselves import."""
+
+    block: Callable[[Cursor], n.Block]
+    control: Callable[[Cursor, bool], n.Expr]
+    macro_call: Callable[[Cursor, n.Path], n.Expr]
+    builtin_format: Callable[[Cursor, int], n.Expr]
+
+
 class Cursor:
-    def __init__(self, tokens: Tokens, log: ErrorLog) -> None:
+    """A position in the tokens of one file, with the means to report errors and recover."""
+
+    def __init__(self, tokens: Tokens, log: ErrorLog, grammar: Grammar) -> None:
+        self.grammar = grammar
+        self.constants = StringConstants(tokens, log)
         self.tokens = tokens
         # The padding lets any rule look two tokens ahead.
         self.kinds = [*tokens.kinds, "EOF", "EOF"]
@@ -62,11 +78,11 @@ class Cursor:
     def too_deep(self) -> LimitExceeded:
         message = f"this is nested more than {MAX_NESTING} levels deep"
         start, end = self.starts[self.pos], self.ends[self.pos]
-        return self.log.refuse(ErrorCode.NESTING_TOO_DEEP, message, start, end)
+        return self.log.refuse(SyntaxCode.NESTING_TOO_DEEP, message, start, end)
 
     # Errors
 
-    def expected(self, what: str, code: ErrorCode = ErrorCode.UNEXPECTED_TOKEN) -> None:
+    def expected(self, what: str, code: SyntaxCode = SyntaxCode.UNEXPECTED_TOKEN) -> None:
         pos = self.pos
         kind, text = self.kinds[pos], self.texts[pos]
         known = pos == self.confused_at or kind == "INVALID" or (not text and kind != "EOF")
@@ -85,7 +101,7 @@ class Cursor:
 
     def unsupported(self, message: str, first: int) -> None:
         """Report the tokens from index `first` up to here."""
-        self.report(ErrorCode.UNSUPPORTED_SYNTAX, message, self.starts[first], self.last_end())
+        self.report(SyntaxCode.UNSUPPORTED_SYNTAX, message, self.starts[first], self.last_end())
 
     # Recovery
 
@@ -107,16 +123,16 @@ class Cursor:
             self.skip_tree()
         self.confused_at = self.pos
 
-    def separated(self, closer: str, element: Callable[[], _T]) -> list[_T]:
+    def separated(self, closer: str, element: Callable[[Cursor], _T]) -> list[_T]:
         """Elements between commas, up to and including `closer`."""
         kinds = self.kinds
         found: list[_T] = []
         while kinds[self.pos] != closer:
             if self._list_was_left_open():
-                self.expected(f"`{closer}`", ErrorCode.UNCLOSED_DELIMITER)
+                self.expected(f"`{closer}`", SyntaxCode.UNCLOSED_DELIMITER)
                 return found
             before = self.pos
-            found.append(element())
+            found.append(element(self))
             if kinds[self.pos] == ",":
                 self.pos += 1
             elif kinds[self.pos] != closer and not self._find_next_element(closer, before):
@@ -134,7 +150,7 @@ class Cursor:
 
     def _find_next_element(self, closer: str, element_start: int) -> bool:
         left_open = self.kinds[self.pos] in _ENDS_A_LIST
-        code = ErrorCode.UNCLOSED_DELIMITER if left_open else ErrorCode.UNEXPECTED_TOKEN
+        code = SyntaxCode.UNCLOSED_DELIMITER if left_open else SyntaxCode.UNEXPECTED_TOKEN
         self.expected(f"`,` or `{closer}`", code)
         if closer == "}":  # braces are balanced by now, so this one will come
             if self.pos == element_start or self.kinds[self.pos] in (";", ")", "]"):
@@ -162,5 +178,5 @@ class Cursor:
         if kind not in RESERVED_WORDS and not (kind in KEYWORDS and in_place):
             return False
         message = f"`{kind}` is a reserved word, so it cannot be a name"
-        self.report(ErrorCode.RESERVED_WORD, message, self.starts[pos], self.ends[pos])
+        self.report(SyntaxCode.RESERVED_WORD, message, self.starts[pos], self.ends[pos])
         return True

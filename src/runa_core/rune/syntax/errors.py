@@ -19,7 +19,7 @@ MAX_FORMAT_COUNT = 65_535
 """A width, a precision or an argument's index in a format string."""
 
 
-class ErrorCode(StrEnum):
+class SyntaxCode(StrEnum):
     UNEXPECTED_CHARACTER = "unexpected-character"
     UNEXPECTED_TOKEN = "unexpected-token"
     UNTERMINATED = "unterminated"
@@ -39,13 +39,13 @@ class ErrorCode(StrEnum):
 
 
 class ParseError(NamedTuple):
-    code: ErrorCode
+    code: SyntaxCode
     message: str
     start: int
     end: int
 
 
-Report = Callable[[ErrorCode, str, int, int], None]
+Report = Callable[[SyntaxCode, str, int, int], None]
 
 
 class LimitExceeded(Exception):
@@ -56,13 +56,13 @@ class ErrorLog:
     def __init__(self) -> None:
         self.errors: list[ParseError] = []
 
-    def report(self, code: ErrorCode, message: str, start: int, end: int) -> None:
+    def report(self, code: SyntaxCode, message: str, start: int, end: int) -> None:
         if len(self.errors) >= MAX_ERRORS:
             message = f"gave up after {MAX_ERRORS:,} syntax errors"
-            raise self.refuse(ErrorCode.TOO_MANY_ERRORS, message, start, end)
+            raise self.refuse(SyntaxCode.TOO_MANY_ERRORS, message, start, end)
         self.errors.append(ParseError(code, message, start, end))
 
-    def refuse(self, code: ErrorCode, message: str, start: int, end: int) -> LimitExceeded:
+    def refuse(self, code: SyntaxCode, message: str, start: int, end: int) -> LimitExceeded:
         self.errors.append(ParseError(code, message, start, end))
         return LimitExceeded()
 

@@ -4,12 +4,19 @@
 the body instead of a struct literal.
 """
 
-from abc import ABC, abstractmethod
-
 from runa_core.rune.syntax import literals
 from runa_core.rune.syntax import nodes as n
-from runa_core.rune.syntax.errors import MAX_NESTING, ErrorCode, quoted
-from runa_core.rune.syntax.patterns import LITERALS, PATH_STARTS, PatternParser, variable
+from runa_core.rune.syntax.cursor import Cursor
+from runa_core.rune.syntax.errors import MAX_NESTING, SyntaxCode, quoted
+from runa_core.rune.syntax.patterns import (
+    LITERALS,
+    PATH_STARTS,
+    parse_generics,
+    parse_key,
+    parse_literal,
+    parse_path,
+    variable,
+)
 
 _ASSIGNMENT, _RANGE, _COMPARISON, _TYPE_OPERATOR = 1, 2, 5, 12
 _LEVELS = (
@@ -45,245 +52,249 @@ _EXPRESSION_STARTS = (
 )
 
 
-class ExpressionParser(PatternParser, ABC):
-    @abstractmethod
-    def control(self, braces: bool) -> n.Expr:
-        """An expression that starts with one of `CONTROL_STARTS`."""
+def parse_expression(p: Cursor, braces: bool = True) -> n.Expr:
+    left = parse_operand(p, braces)
+    if p.kinds[p.pos] in PRECEDENCE:
+        return parse_operators(p, left, _ASSIGNMENT, braces)
+    return left
 
-    @abstractmethod
-    def macro_call(self, path: n.Path) -> n.Expr:
-        """The rest of a macro call, from its `!`."""
 
-    @abstractmethod
-    def builtin_format(self, start: int) -> n.Expr:
-        """The rest of `#[builtin] format!(..)`, from its name."""
+def parse_optional_expression(p: Cursor, braces: bool) -> n.Expr | None:
+    kind = p.kinds[p.pos]
+    if kind in _EXPRESSION_STARTS and (braces or kind != "{"):
+        return parse_expression(p, braces)
+    return None
 
-    def expression(self, braces: bool = True) -> n.Expr:
-        left = self.operand(braces)
-        if self.kinds[self.pos] in PRECEDENCE:
-            return self.operators(left, _ASSIGNMENT, braces)
-        return left
 
-    def optional_expression(self, braces: bool) -> n.Expr | None:
-        kind = self.kinds[self.pos]
-        if kind in _EXPRESSION_STARTS and (braces or kind != "{"):
-            return self.expression(braces)
-        return None
-
-    def operators(self, left: n.Expr, weakest: int, braces: bool) -> n.Expr:
-        kinds = self.kinds
-        while (level := PRECEDENCE.get(op := kinds[self.pos], 0)) >= weakest:
-            if level == _RANGE:
-                left = self._range(left, braces)
-                continue
-            self.pos += 1
-            if level == _TYPE_OPERATOR:
-                op = "is not" if op == "is" and self.eat("not") else op
-                path = self.path()
-                left = n.TypeOp(left.start, path.end, left, op, path)
-            else:
-                right = self.operand(braces)
-                if PRECEDENCE.get(kinds[self.pos], 0) > level:
-                    right = self.operators(right, level + 1, braces)
-                if level == _ASSIGNMENT:
-                    left = n.Assign(left.start, right.end, left, op[:-1], right)
-                else:
-                    left = n.Binary(left.start, right.end, left, op, right)
-            if level in _UNCHAINABLE and PRECEDENCE.get(kinds[self.pos]) == level:
-                message = f"`{op}` and `{kinds[self.pos]}` cannot be chained; add parentheses"
-                self.report(ErrorCode.GROUP_REQUIRED, message, left.start, left.end)
-        return left
-
-    def _range(self, low: n.Expr | None, braces: bool) -> n.Range:
-        self.enter()
-        start = low.start if low else self.starts[self.pos]
-        inclusive = self.kinds[self.pos] == "..="
-        self.pos += 1
-        high = self.optional_expression(braces)
-        if inclusive and high is None:
-            self.expected("the end of the range")
-        self.depth -= 1
-        return n.Range(start, self.last_end(), low, inclusive, high)
-
-    def operand(self, braces: bool) -> n.Expr:
-        pos = self.pos
-        kinds = self.kinds
-        kind = kinds[pos]
-        value: n.Expr
-        if kind == "NAME" and kinds[pos + 1] not in _CONTINUES_A_NAME:
-            start, end = self.starts[pos], self.ends[pos]
-            value = n.Path(start, end, False, [n.Name(start, end, self.texts[pos])], [])
-            self.pos = pos + 1
-        elif kind in LITERALS:
-            value = self.literal()
+def parse_operators(p: Cursor, left: n.Expr, weakest: int, braces: bool) -> n.Expr:
+    kinds = p.kinds
+    while (level := PRECEDENCE.get(op := kinds[p.pos], 0)) >= weakest:
+        if level == _RANGE:
+            left = _range(p, left, braces)
+            continue
+        p.pos += 1
+        if level == _TYPE_OPERATOR:
+            op = "is not" if op == "is" and p.eat("not") else op
+            path = parse_path(p)
+            left = n.TypeOp(left.start, path.end, left, op, path)
         else:
-            value = self.primary(braces)
-        return self.postfix(value, braces) if kinds[self.pos] in _POSTFIX else value
+            right = parse_operand(p, braces)
+            if PRECEDENCE.get(kinds[p.pos], 0) > level:
+                right = parse_operators(p, right, level + 1, braces)
+            if level == _ASSIGNMENT:
+                left = n.Assign(left.start, right.end, left, op[:-1], right)
+            else:
+                left = n.Binary(left.start, right.end, left, op, right)
+        if level in _UNCHAINABLE and PRECEDENCE.get(kinds[p.pos]) == level:
+            message = f"`{op}` and `{kinds[p.pos]}` cannot be chained; add parentheses"
+            p.report(SyntaxCode.GROUP_REQUIRED, message, left.start, left.end)
+    return left
 
-    def primary(self, braces: bool) -> n.Expr:
-        self.depth += 1
-        if self.depth > MAX_NESTING:
-            raise self.too_deep()
-        kind, start = self.kinds[self.pos], self.starts[self.pos]
-        value: n.Expr
-        if kind in CONTROL_STARTS:
-            value = self.control(braces)
-        elif kind in PATH_STARTS:
-            value = path = self.path()
-            if self.kinds[self.pos] == "!":
-                value = self.macro_call(path)
-            elif braces and self.kinds[self.pos] == "{":
-                value = self._object(start, path)
+
+def _range(p: Cursor, low: n.Expr | None, braces: bool) -> n.Range:
+    p.enter()
+    start = low.start if low else p.starts[p.pos]
+    inclusive = p.kinds[p.pos] == "..="
+    p.pos += 1
+    high = parse_optional_expression(p, braces)
+    if inclusive and high is None:
+        p.expected("the end of the range")
+    p.depth -= 1
+    return n.Range(start, p.last_end(), low, inclusive, high)
+
+
+def parse_operand(p: Cursor, braces: bool) -> n.Expr:
+    pos = p.pos
+    kinds = p.kinds
+    kind = kinds[pos]
+    value: n.Expr
+    if kind == "NAME" and kinds[pos + 1] not in _CONTINUES_A_NAME:
+        start, end = p.starts[pos], p.ends[pos]
+        value = n.Path(start, end, False, [n.Name(start, end, p.texts[pos])], [])
+        p.pos = pos + 1
+    elif kind in LITERALS:
+        value = parse_literal(p)
+    else:
+        value = parse_primary(p, braces)
+    return parse_postfix(p, value, braces) if kinds[p.pos] in _POSTFIX else value
+
+
+def parse_primary(p: Cursor, braces: bool) -> n.Expr:
+    p.depth += 1
+    if p.depth > MAX_NESTING:
+        raise p.too_deep()
+    kind, start = p.kinds[p.pos], p.starts[p.pos]
+    value: n.Expr
+    if kind in CONTROL_STARTS:
+        value = p.grammar.control(p, braces)
+    elif kind in PATH_STARTS:
+        value = path = parse_path(p)
+        if p.kinds[p.pos] == "!":
+            value = p.grammar.macro_call(p, path)
+        elif braces and p.kinds[p.pos] == "{":
+            value = _object(p, start, path)
+    elif kind == "(":
+        value = _parenthesized(p, start)
+    elif kind == "[":
+        p.pos += 1
+        items = p.separated("]", parse_expression)
+        value = n.VecExpr(start, p.last_end(), items)
+    elif kind == "#":
+        value = _after_hash(p, start, braces)
+    elif kind in _PREFIX:
+        value = _prefixed(p, kind, start, braces)
+    elif kind == "OPEN":
+        value = _template(p, start)
+    elif kind in ("..", "..="):
+        value = _range(p, None, braces)
+    else:
+        value = missing_expression(p)
+    p.depth -= 1
+    return value
+
+
+def missing_expression(p: Cursor) -> n.ErrorExpr:
+    p.expected("an expression")
+    start = p.starts[p.pos - 1] if p.eat("INVALID") else p.last_end()
+    return n.ErrorExpr(start, p.last_end())
+
+
+def parse_postfix(p: Cursor, value: n.Expr, braces: bool) -> n.Expr:
+    kinds = p.kinds
+    p.enter()
+    while (kind := kinds[p.pos]) in _POSTFIX:
+        if kind in ("(", "[") and type(value) in (n.While, n.For):
+            break
+        p.pos += 1
+        if kind == ".":
+            value = _member(p, value)
         elif kind == "(":
-            value = self._parenthesized(start)
+            args = p.separated(")", parse_expression)
+            value = n.Call(value.start, p.ends[p.pos - 1], value, args)
+        elif kind == "=":
+            right = parse_expression(p, braces)
+            value = n.Assign(value.start, right.end, value, None, right)
         elif kind == "[":
-            self.pos += 1
-            items = self.separated("]", self.expression)
-            value = n.VecExpr(start, self.last_end(), items)
-        elif kind == "#":
-            value = self._after_hash(start, braces)
-        elif kind in _PREFIX:
-            value = self._prefixed(kind, start, braces)
-        elif kind == "OPEN":
-            value = self._template(start)
-        elif kind in ("..", "..="):
-            value = self._range(None, braces)
+            index = parse_expression(p)
+            p.expect("]")
+            value = n.Index(value.start, p.last_end(), value, index)
         else:
-            value = self.missing_expression()
-        self.depth -= 1
-        return value
+            value = n.Try(value.start, p.last_end(), value)
+    p.depth -= 1
+    return value
 
-    def missing_expression(self) -> n.ErrorExpr:
-        self.expected("an expression")
-        start = self.starts[self.pos - 1] if self.eat("INVALID") else self.last_end()
-        return n.ErrorExpr(start, self.last_end())
 
-    def postfix(self, value: n.Expr, braces: bool) -> n.Expr:
-        kinds = self.kinds
-        self.enter()
-        while (kind := kinds[self.pos]) in _POSTFIX:
-            if kind in ("(", "[") and type(value) in (n.While, n.For):
-                break
-            self.pos += 1
-            if kind == ".":
-                value = self._member(value)
-            elif kind == "(":
-                args = self.separated(")", self.expression)
-                value = n.Call(value.start, self.ends[self.pos - 1], value, args)
-            elif kind == "=":
-                right = self.expression(braces)
-                value = n.Assign(value.start, right.end, value, None, right)
-            elif kind == "[":
-                index = self.expression()
-                self.expect("]")
-                value = n.Index(value.start, self.last_end(), value, index)
-            else:
-                value = n.Try(value.start, self.last_end(), value)
-        self.depth -= 1
-        return value
+def _member(p: Cursor, target: n.Expr) -> n.Expr:
+    if p.kinds[p.pos] == "NUMBER":
+        return _tuple_fields(p, target)
+    if p.eat("await"):
+        return n.Await(target.start, p.last_end(), target)
+    name = p.name("a field or a method")
+    generics: list[n.Path] = []
+    if p.kinds[p.pos] == "::" and p.kinds[p.pos + 1] == "<":
+        p.pos += 1
+        generics = parse_generics(p)
+        if p.kinds[p.pos] != "(":
+            p.expected("`(`")
+    if not p.eat("("):
+        return n.Field(target.start, p.last_end(), target, name)
+    args = p.separated(")", parse_expression)
+    return n.MethodCall(target.start, p.ends[p.pos - 1], target, name, generics, args)
 
-    def _member(self, target: n.Expr) -> n.Expr:
-        if self.kinds[self.pos] == "NUMBER":
-            return self._tuple_fields(target)
-        if self.eat("await"):
-            return n.Await(target.start, self.last_end(), target)
-        name = self.name("a field or a method")
-        generics: list[n.Path] = []
-        if self.kinds[self.pos] == "::" and self.kinds[self.pos + 1] == "<":
-            self.pos += 1
-            generics = self.generics()
-            if self.kinds[self.pos] != "(":
-                self.expected("`(`")
-        if not self.eat("("):
-            return n.Field(target.start, self.last_end(), target, name)
-        args = self.separated(")", self.expression)
-        return n.MethodCall(target.start, self.ends[self.pos - 1], target, name, generics, args)
 
-    def _tuple_fields(self, target: n.Expr) -> n.Expr:
-        """`.0`, or `.0.1`, whose indexes arrive as one number."""
-        end = self.starts[self.pos] - 1
-        indexes = self.texts[self.pos].split(".")
-        self.pos += 1
-        for digits in indexes:
-            end += 1 + len(digits)
-            if digits.isascii() and digits.isdigit() and len(digits) < 10:
-                target = n.TupleField(target.start, end, target, int(digits))
-            else:
-                message = f"expected a field, a method or a tuple index, found {quoted(digits)}"
-                self.report(ErrorCode.INVALID_LITERAL, message, end - max(len(digits), 1), end)
-                target = n.Field(target.start, end, target, n.Name(end, end, ""))
-        return target
+def _tuple_fields(p: Cursor, target: n.Expr) -> n.Expr:
+    """`.0`, or `.0.1`, whose indexes arrive as one number."""
+    end = p.starts[p.pos] - 1
+    indexes = p.texts[p.pos].split(".")
+    p.pos += 1
+    for digits in indexes:
+        end += 1 + len(digits)
+        if digits.isascii() and digits.isdigit() and len(digits) < 10:
+            target = n.TupleField(target.start, end, target, int(digits))
+        else:
+            message = f"expected a field, a method or a tuple index, found {quoted(digits)}"
+            p.report(SyntaxCode.INVALID_LITERAL, message, end - max(len(digits), 1), end)
+            target = n.Field(target.start, end, target, n.Name(end, end, ""))
+    return target
 
-    def _prefixed(self, op: str, start: int, braces: bool) -> n.Expr:
-        pos = self.pos
-        if op == "-" and self.kinds[pos + 1] == "NUMBER" and self.kinds[pos + 2] not in _POSTFIX:
-            return self.literal()
-        self.pos += 1
-        if op in ("-", "!"):
-            operand = self.operand(braces)
-            return n.Unary(start, operand.end, op, operand)
-        self.eat("mut")
-        self.unsupported(f"Rune has no references, so leave out this `{op}`", pos)
-        return self.operand(braces)
 
-    def _parenthesized(self, start: int) -> n.Expr:
-        self.pos += 1
-        items = self.separated(")", self.expression)
-        if len(items) == 1 and self.kinds[self.pos - 2] != ",":
-            return n.Group(start, self.last_end(), items[0])
-        return n.TupleExpr(start, self.last_end(), items)
+def _prefixed(p: Cursor, op: str, start: int, braces: bool) -> n.Expr:
+    pos = p.pos
+    if op == "-" and p.kinds[pos + 1] == "NUMBER" and p.kinds[pos + 2] not in _POSTFIX:
+        return parse_literal(p)
+    p.pos += 1
+    if op in ("-", "!"):
+        operand = parse_operand(p, braces)
+        return n.Unary(start, operand.end, op, operand)
+    p.eat("mut")
+    p.unsupported(f"Rune has no references, so leave out this `{op}`", pos)
+    return parse_operand(p, braces)
 
-    def at_builtin_format(self) -> bool:
-        return self.texts[self.pos : self.pos + len(_BUILTIN_FORMAT)] == _BUILTIN_FORMAT
 
-    def _after_hash(self, start: int, braces: bool) -> n.Expr:
-        if self.at_builtin_format():
-            self.pos += _BUILTIN_FORMAT.index("format")
-            return self.builtin_format(start)
-        first = self.pos
-        self.pos += 1
-        if self.kinds[self.pos] == "{":
-            return self._object(start, None)
-        if self.kinds[self.pos] != "[":
-            self.expected("`{`")
-            return n.ErrorExpr(start, self.last_end())
-        self.skip_tree()
-        self.unsupported("only an item can have an attribute", first)
-        return self.operand(braces)
+def _parenthesized(p: Cursor, start: int) -> n.Expr:
+    p.pos += 1
+    items = p.separated(")", parse_expression)
+    if len(items) == 1 and p.kinds[p.pos - 2] != ",":
+        return n.Group(start, p.last_end(), items[0])
+    return n.TupleExpr(start, p.last_end(), items)
 
-    def _object(self, start: int, path: n.Path | None) -> n.ObjectExpr:
-        self.pos += 1
-        entries = self.separated("}", self._field_init)
-        return n.ObjectExpr(start, self.last_end(), path, entries)
 
-    def _field_init(self) -> n.FieldInit:
-        key = self.key()
-        if not self.eat(":"):
-            return n.FieldInit(key.start, key.end, key, variable(key), True)
-        value = self.expression()
-        return n.FieldInit(key.start, value.end, key, value, False)
+def at_builtin_format(p: Cursor) -> bool:
+    return p.texts[p.pos : p.pos + len(_BUILTIN_FORMAT)] == _BUILTIN_FORMAT
 
-    def _template(self, start: int) -> n.Template:
-        self.pos += 1
-        parts: list[str | n.Expr] = []
-        while self.kinds[self.pos] in ("TEXT", "EXPAND"):
-            pos = self.pos
-            if self.eat("TEXT"):
-                raw, offset = self.texts[pos], self.starts[pos]
-                parts.append(literals.unescape(raw, offset, "template", self.report))
-                continue
-            self.pos += 1
-            parts.append(self.expression())
-            if not self.eat("EXPANDED"):
-                self.expected("`}`")
-                self._leave_expansion(pos)
-        self.eat("CLOSE")
-        return n.Template(start, self.last_end(), parts)
 
-    def _leave_expansion(self, opener: int) -> None:
-        """Go past the `}` of the `${` at `opener`. The lexer always supplies one."""
-        pos, depth = opener + 1, 1
-        while depth:
-            depth += (self.kinds[pos] == "EXPAND") - (self.kinds[pos] == "EXPANDED")
-            pos += 1
-        self.pos = max(self.pos, pos)
+def _after_hash(p: Cursor, start: int, braces: bool) -> n.Expr:
+    if at_builtin_format(p):
+        p.pos += _BUILTIN_FORMAT.index("format")
+        return p.grammar.builtin_format(p, start)
+    first = p.pos
+    p.pos += 1
+    if p.kinds[p.pos] == "{":
+        return _object(p, start, None)
+    if p.kinds[p.pos] != "[":
+        p.expected("`{`")
+        return n.ErrorExpr(start, p.last_end())
+    p.skip_tree()
+    p.unsupported("only an item can have an attribute", first)
+    return parse_operand(p, braces)
+
+
+def _object(p: Cursor, start: int, path: n.Path | None) -> n.ObjectExpr:
+    p.pos += 1
+    entries = p.separated("}", _field_init)
+    return n.ObjectExpr(start, p.last_end(), path, entries)
+
+
+def _field_init(p: Cursor) -> n.FieldInit:
+    key = parse_key(p)
+    if not p.eat(":"):
+        return n.FieldInit(key.start, key.end, key, variable(key), True)
+    value = parse_expression(p)
+    return n.FieldInit(key.start, value.end, key, value, False)
+
+
+def _template(p: Cursor, start: int) -> n.Template:
+    p.pos += 1
+    parts: list[str | n.Expr] = []
+    while p.kinds[p.pos] in ("TEXT", "EXPAND"):
+        pos = p.pos
+        if p.eat("TEXT"):
+            raw, offset = p.texts[pos], p.starts[pos]
+            parts.append(literals.unescape(raw, offset, "template", p.report))
+            continue
+        p.pos += 1
+        parts.append(parse_expression(p))
+        if not p.eat("EXPANDED"):
+            p.expected("`}`")
+            _leave_expansion(p, pos)
+    p.eat("CLOSE")
+    return n.Template(start, p.last_end(), parts)
+
+
+def _leave_expansion(p: Cursor, opener: int) -> None:
+    """Go past the `}` of the `${` at `opener`. The lexer always supplies one."""
+    pos, depth = opener + 1, 1
+    while depth:
+        depth += (p.kinds[pos] == "EXPAND") - (p.kinds[pos] == "EXPANDED")
+        pos += 1
+    p.pos = max(p.pos, pos)

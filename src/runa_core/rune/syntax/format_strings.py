@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from runa_core.rune.syntax import nodes as n
-from runa_core.rune.syntax.errors import MAX_FORMAT_COUNT, ErrorCode, Report, quoted
+from runa_core.rune.syntax.errors import MAX_FORMAT_COUNT, Report, SyntaxCode, quoted
 from runa_core.rune.syntax.patterns import variable
 
 _PIECE = re.compile(r"[^{}]+|\{\{|\}\}|\{[^{}:]*+(?::(?:.[<^>])?+[^{}]*+)?+\}|.", re.DOTALL)
@@ -18,7 +18,7 @@ _PLACEHOLDER = re.compile(
 
 
 class FormatString:
-    """`offsets` has the source offset of each character of `text`, and of its end."""
+    """Parses one format string. `offsets` has the place of each character, and of its end."""
 
     def __init__(
         self, text: str, offsets: Sequence[int], args: list[n.FormatArg], report: Report
@@ -52,12 +52,12 @@ class FormatString:
         if not self._failed:
             for index in sorted(self._unused):
                 message = "the format string does not use this argument"
-                self._report(ErrorCode.MACRO_ARGUMENTS, message, *self._args[index].span)
+                self._report(SyntaxCode.MACRO_ARGUMENTS, message, *self._args[index].span)
         return [piece for piece in pieces if piece]
 
     def _fail(self, message: str, start: int, end: int) -> None:
         self._failed = True
-        self._report(ErrorCode.INVALID_FORMAT, message, self._offsets[start], self._offsets[end])
+        self._report(SyntaxCode.INVALID_FORMAT, message, self._offsets[start], self._offsets[end])
 
     def _placeholder(self, start: int, end: int) -> n.Placeholder | None:
         match = _PLACEHOLDER.fullmatch(self._text, start, end)

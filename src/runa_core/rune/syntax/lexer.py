@@ -10,7 +10,7 @@ from collections.abc import Iterator
 from itertools import accumulate
 
 from runa_core.rune.source import BOM, Span
-from runa_core.rune.syntax.errors import ErrorCode, Report, quoted
+from runa_core.rune.syntax.errors import Report, SyntaxCode, quoted
 
 _WORDS = """as async await break const continue crate default else enum false fn for if impl in is
     let loop match mod move mut not pub return select self Self struct super true use while yield"""
@@ -166,7 +166,7 @@ def _add_template(tokens: Tokens, kinds: _Kinds, start: int, report: Report) -> 
         if stop > offset:
             tokens.append("TEXT", offset, stop)
         if unterminated:
-            report(ErrorCode.UNTERMINATED, "this template has no closing backtick", start, stop)
+            report(SyntaxCode.UNTERMINATED, "this template has no closing backtick", start, stop)
             kind, offset = "CLOSE", stop
         else:
             kind, offset = ("CLOSE", stop + 1) if text[stop] == "`" else ("EXPAND", stop + 2)
@@ -197,14 +197,16 @@ def _add_expanded_token(tokens: Tokens, kinds: _Kinds, offset: int, open_braces:
 
 def _report_invalid(token: str, start: int, report: Report) -> None:
     if token.startswith("/*"):
-        report(ErrorCode.UNTERMINATED, "this comment has no closing `*/`", start, start + 2)
+        report(SyntaxCode.UNTERMINATED, "this comment has no closing `*/`", start, start + 2)
     elif token.startswith(('"', 'b"')):
         report(
-            ErrorCode.UNTERMINATED, "this string has no closing quote", start, start + len(token)
+            SyntaxCode.UNTERMINATED, "this string has no closing quote", start, start + len(token)
         )
     elif token[0] == "'":
-        report(ErrorCode.UNTERMINATED, "this character has no closing quote", start, start + 1)
+        report(SyntaxCode.UNTERMINATED, "this character has no closing quote", start, start + 1)
     else:
         index = next((i for i, c in enumerate(token) if not f"_{c}".isidentifier()), 0)
         message = f"unexpected character {quoted(token[index])}"
-        report(ErrorCode.UNEXPECTED_CHARACTER, message, start + index, start + index + 1)
+        if token[index] == "\0":
+            message += "; if the file is UTF-16, save it as UTF-8"
+        report(SyntaxCode.UNEXPECTED_CHARACTER, message, start + index, start + index + 1)

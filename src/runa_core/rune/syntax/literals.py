@@ -3,7 +3,7 @@
 import re
 from typing import Literal
 
-from runa_core.rune.syntax.errors import ErrorCode, Report, quoted
+from runa_core.rune.syntax.errors import Report, SyntaxCode, quoted
 from runa_core.rune.syntax.nodes import Lit, LitKind
 
 Quoting = Literal["string", "template", "bytes"]
@@ -22,7 +22,7 @@ def number(text: str, negative: bool, start: int, end: int, report: Report) -> L
     based, whole, fraction, exponent, suffix = match.groups("") if match else [""] * 5
     is_float = bool(fraction or exponent or suffix.startswith("f"))
     if not match or (is_float and (based or suffix.startswith(("i", "u")))):
-        report(ErrorCode.INVALID_LITERAL, f"{quoted(text)} is not a valid number", start, end)
+        report(SyntaxCode.INVALID_LITERAL, f"{quoted(text)} is not a valid number", start, end)
         return Lit(start, end, "i64", 0)
     if is_float:
         real = float(whole + fraction + exponent)
@@ -38,7 +38,7 @@ def number(text: str, negative: bool, start: int, end: int, report: Report) -> L
     high = low + (1 << bits) - 1
     if not low <= value <= high:
         message = f"this number does not fit in `{suffix}`, which holds {low} to {high}"
-        report(ErrorCode.NUMBER_OUT_OF_RANGE, message, start, end)
+        report(SyntaxCode.NUMBER_OUT_OF_RANGE, message, start, end)
         value = 0
     return Lit(start, end, kind, value)
 
@@ -52,20 +52,22 @@ def quoted_literal(kind: str, text: str, start: int, report: Report) -> Lit:
         char = unescape(text[1:-1], start + 1, "string", report)
         if len(char) != 1:
             message = "single quotes hold one character; a string takes double quotes"
-            report(ErrorCode.INVALID_LITERAL, message, start, end)
+            report(SyntaxCode.INVALID_LITERAL, message, start, end)
         return Lit(start, end, "char", char[:1] or "?")
     data = unescape(text[2:-1], start + 2, "bytes", report).encode("utf-8", "surrogateescape")
     if kind == "BYTES":
         return Lit(start, end, "bytes", data)
     if len(data) != 1:
-        report(ErrorCode.INVALID_LITERAL, "a byte literal holds exactly one byte", start, end)
+        report(SyntaxCode.INVALID_LITERAL, "a byte literal holds exactly one byte", start, end)
     return Lit(start, end, "byte", data[0] if data else 0)
 
 
 def unescape(raw: str, start: int, quoting: Quoting, report: Report) -> str:
     """Decode the inside of a literal. Bytes past ASCII come out as `surrogateescape` has them."""
     if not raw.isascii() and not _is_unicode(raw):
-        report(ErrorCode.INVALID_LITERAL, "this text is not valid Unicode", start, start + len(raw))
+        report(
+            SyntaxCode.INVALID_LITERAL, "this text is not valid Unicode", start, start + len(raw)
+        )
         return "?"
     if "\\" not in raw and "\r" not in raw and "$" not in raw:
         return raw
@@ -74,7 +76,9 @@ def unescape(raw: str, start: int, quoting: Quoting, report: Report) -> str:
         try:
             return _decode(match[0], quoting)
         except ValueError as error:
-            report(ErrorCode.INVALID_ESCAPE, str(error), start + match.start(), start + match.end())
+            report(
+                SyntaxCode.INVALID_ESCAPE, str(error), start + match.start(), start + match.end()
+            )
             return "?"
 
     return _SPECIAL.sub(replace, raw)

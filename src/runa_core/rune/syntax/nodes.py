@@ -395,6 +395,7 @@ class MacroCall(Expr):
     | `stringify`                           | none       | None            |
     | any other                             | all of it  | None            |
 
+    An embedder's macro has no `args` if its input is not a list of expressions.
     `format` is None where it is left out. `text` is the input's tokens with a space between
     each two, which is the value of `stringify!`.
     """

@@ -3,18 +3,24 @@
 from typing import NamedTuple
 
 from runa_core.rune.source import SourceFile, Span
+from runa_core.rune.stack import deep_recursion
 from runa_core.rune.syntax import nodes as n
 from runa_core.rune.syntax.braces import pair_braces
+from runa_core.rune.syntax.control import parse_control
+from runa_core.rune.syntax.cursor import Cursor, Grammar
 from runa_core.rune.syntax.errors import (
     MAX_SOURCE_LENGTH,
     MAX_TREE_DEPTH,
-    ErrorCode,
     ErrorLog,
     LimitExceeded,
     ParseError,
+    SyntaxCode,
 )
-from runa_core.rune.syntax.items import ItemParser
+from runa_core.rune.syntax.items import parse_block, parse_file
 from runa_core.rune.syntax.lexer import Tokens, tokenize
+from runa_core.rune.syntax.macros import parse_builtin_format, parse_macro_call
+
+_GRAMMAR = Grammar(parse_block, parse_control, parse_macro_call, parse_builtin_format)
 
 
 class Parsed(NamedTuple):
@@ -40,19 +46,20 @@ class ParsedExpression(NamedTuple):
     errors: list[ParseError]
 
 
+@deep_recursion
 def parse(source: SourceFile) -> Parsed:
     log, reads_constants = ErrorLog(), False
     try:
         if len(source.text) > MAX_SOURCE_LENGTH:
             message = f"the source is longer than {MAX_SOURCE_LENGTH:,} characters"
-            raise log.refuse(ErrorCode.SOURCE_TOO_LARGE, message, 0, 0)
+            raise log.refuse(SyntaxCode.SOURCE_TOO_LARGE, message, 0, 0)
         tokens = pair_braces(tokenize(source.text, log.report), log.report)
-        parser = ItemParser(tokens, log)
-        tree, reads_constants = parser.file(), parser.reads_constants
+        cursor = Cursor(tokens, log, _GRAMMAR)
+        tree, reads_constants = parse_file(cursor), cursor.constants.were_read
         _check_depth(tree, log)
     except LimitExceeded:
         tokens, tree = Tokens(source.text), n.File(0, len(source.text), "", [], [], None)
-        if log.errors[-1].code == ErrorCode.NESTING_TOO_DEEP:
+        if log.errors[-1].code == SyntaxCode.NESTING_TOO_DEEP:
             del log.errors[:-1]  # the rest would mostly be the same brackets, left open
     errors = sorted(log.errors, key=lambda error: error.start)
     return Parsed(source, tree, tokens, errors, reads_constants)
@@ -65,7 +72,7 @@ def parse_expression(source: SourceFile) -> ParsedExpression:
     if file.tail and not file.statements:
         return ParsedExpression(source, file.tail, errors)
     if not file.statements and not errors:
-        errors = [ParseError(ErrorCode.UNEXPECTED_TOKEN, "expected an expression", 0, file.end)]
+        errors = [ParseError(SyntaxCode.UNEXPECTED_TOKEN, "expected an expression", 0, file.end)]
     return ParsedExpression(source, n.Block(0, file.end, None, file.statements, file.tail), errors)
 
 
@@ -79,4 +86,4 @@ def _check_depth(tree: n.File, log: ErrorLog) -> None:
         if not level:
             return
     message = f"this expression chains more than {MAX_TREE_DEPTH:,} operations"
-    raise log.refuse(ErrorCode.NESTING_TOO_DEEP, message, level[0].start, level[0].end)
+    raise log.refuse(SyntaxCode.NESTING_TOO_DEEP, message, level[0].start, level[0].end)

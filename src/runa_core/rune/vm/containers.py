@@ -1,8 +1,7 @@
 """Vectors, tuples and objects.
 
-The image subclasses `Vec` and `Obj` as drafts of committed state, which fill in `items` or
-`entries` only when something reads that attribute. So test them with `isinstance`, and touch one
-element through the methods here, which a draft answers without loading the rest.
+The `items` or `entries` of a large one that came from an actor's state or a message are a draft;
+see `drafted`.
 """
 
 from __future__ import annotations
@@ -10,8 +9,8 @@ from __future__ import annotations
 from collections.abc import Hashable, Iterable, Iterator, Sequence
 from typing import Final
 
-from runa_core.rune.vm.bulk import burn_bulk
 from runa_core.rune.vm.comparison import compare_items, equal, equal_items, hash_items
+from runa_core.rune.vm.drafted import Draft, burn_for_copy
 from runa_core.rune.vm.errors import RuneError
 from runa_core.rune.vm.invocation import burn, current
 from runa_core.rune.vm.limits import (
@@ -55,6 +54,8 @@ def _changed_in_a_loop() -> RuneError:
 
 
 class _Sequence(Boxed):
+    """What vectors and tuples share: items that are reached by position."""
+
     __slots__ = ("items",)
     items: list[Value]
 
@@ -109,7 +110,7 @@ class _Sequence(Boxed):
 
 
 class Vec(_Sequence):
-    """`readers` counts the loops that are going through it, during which it cannot change."""
+    """A vector. `readers` counts the loops going through it, during which it cannot change."""
 
     __slots__ = ("readers", "reserved")
     rune_type = RuneType("std::vec::Vec")
@@ -152,7 +153,8 @@ class Vec(_Sequence):
         return self.writable().pop(position)
 
     def _burn_for_shift(self, position: int) -> None:
-        if fuel := (len(self.items) - position) // _SHIFTS_PER_FUEL:
+        fuel = (len(self.items) - position) // _SHIFTS_PER_FUEL
+        if fuel and not isinstance(self.items, Draft):
             burn(fuel)
 
     def get_index(self, index: Value) -> Value:
@@ -205,7 +207,7 @@ class Tuple(_Sequence):
 
 
 class Obj(Boxed):
-    """Keys keep their order of insertion, so that a replay goes through them in the same order."""
+    """An object. Its keys stay in order of insertion, so that a replay sees the same order."""
 
     __slots__ = ("entries",)
     rune_type = RuneType("std::object::Object")
@@ -254,7 +256,7 @@ class Obj(Boxed):
         return (Tuple([key, value]) for key, value in self.each_pair(depth))
 
     def each_pair(self, depth: int) -> Iterable[Value]:
-        burn_bulk(self.length())
+        burn_for_copy(self.entries)
         entries = self.entries.copy()
         return zip(map(Str, entries), entries.values(), strict=True)
 

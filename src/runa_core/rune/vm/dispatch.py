@@ -7,15 +7,19 @@ from typing import TypeAlias
 
 from runa_core.rune.vm.errors import RuneError
 from runa_core.rune.vm.functions import VARIADIC, Code, Function, wrong_arity
+from runa_core.rune.vm.instances import Foreign
 from runa_core.rune.vm.library import Library, NativeFunction
 from runa_core.rune.vm.limits import NATIVE_CALL_DEPTH
 from runa_core.rune.vm.types import Boxed, RuneType, Value, expected, type_of, type_of_class
 
 Method: TypeAlias = Callable[..., Value]
 
+_MOST_CLASSES = 1024
+"""Each foreign struct has a class of its own, and a client can send any number of them."""
+
 
 class MethodTable(dict[type, Method]):
-    """What one method call means for each class of receiver, filled in as they turn up.
+    """The method that one call reaches for each class of receiver, filled in on first use.
 
     A call passes the depth, raised by `depth_step`, only if some method of that name needs it.
     """
@@ -64,6 +68,11 @@ class MethodTable(dict[type, Method]):
     def _no_such_method(self, cls: type, rune_type: RuneType) -> RuneError:
         from difflib import get_close_matches
 
+        if issubclass(cls, Foreign):
+            return RuneError(
+                f"this {cls.layout.describe()} has no method `{self._name}`, since it fits no type "
+                "of this program; if the type is in `lib`, name it with `use`"
+            )
         names = [*self._written_names(rune_type), *self._library.methods(rune_type)]
         close = get_close_matches(self._name, names, n=1, cutoff=0.75)
         hint = f"; did you mean `{close[0]}`?" if close else ""
@@ -78,6 +87,8 @@ class FieldTable(dict[type, Callable[[Value], Value]]):
         self._name = name
 
     def __missing__(self, cls: type) -> Callable[[Value], Value]:
+        if len(self) >= _MOST_CLASSES:
+            self.clear()
         # `Boxed` itself only reports that there is none, which is right for a primitive too.
         reader = self[cls] = (cls if issubclass(cls, Boxed) else Boxed).field_reader(self._name)
         return reader

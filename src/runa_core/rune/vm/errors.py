@@ -9,6 +9,10 @@ class RuneError(Exception):
         return str(self)
 
 
+class UnsupportedOperation(RuneError):
+    """An operator was given two types that it does not apply to."""
+
+
 class Panic(RuneError):
     """A failure that the program asked for: `panic!`, a failed assertion, `unwrap` on nothing."""
 

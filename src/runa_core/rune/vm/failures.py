@@ -42,10 +42,10 @@ def _was_dropped(error: AttributeError) -> bool:
 
 def _repeat_access(error: LookupError) -> None:
     """Ask the container itself, if it was generated code that reached into it."""
-    last = error.__traceback__
-    while last and last.tb_next:
-        last = last.tb_next
-    if last is None or LOCATIONS not in last.tb_frame.f_globals:
+    last, inner = None, error.__traceback__
+    while inner:  # a draft raises from frames of its own, below the generated one
+        last, inner = inner if LOCATIONS in inner.tb_frame.f_globals else last, inner.tb_next
+    if last is None:
         return
     values = ChainMap(last.tb_frame.f_locals, last.tb_frame.f_globals)
     location = values[LOCATIONS][last.tb_lineno]

@@ -2,6 +2,7 @@
 
 from math import copysign, isfinite
 
+from runa_core.rune.stack import deep_recursion
 from runa_core.rune.vm.bulk import burn_bulk
 from runa_core.rune.vm.errors import RuneError
 from runa_core.rune.vm.invocation import burn
@@ -45,7 +46,10 @@ def _debug_float(number: float) -> str:
 
 
 def debug(value: Value) -> str:
-    return _Printer().show(value) if isinstance(value, Boxed) else _debug_primitive(value)
+    if not isinstance(value, Boxed):
+        return _debug_primitive(value)
+    with deep_recursion:  # a result is also printed after its invocation has ended
+        return _Printer().show(value)
 
 
 def _debug_primitive(value: Value) -> str:

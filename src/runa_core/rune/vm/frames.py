@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import gc
 import sys
 from collections.abc import Iterable, Iterator
 from types import FrameType, TracebackType
@@ -12,6 +13,8 @@ from runa_core.rune.vm.types import Value, check_compiled_type
 
 LOCATIONS = "__locations__"
 """The global that marks generated code, and maps its line numbers to source."""
+TYPES = "__types__"
+"""The global of generated code that holds its program's types."""
 DEPTH = "depth"
 """The first parameter of each generated function."""
 LOOP_FUNCTION = "deep_loop"
@@ -47,9 +50,16 @@ class Frame:
         """Greater than its caller's, though not always by one."""
         return int(self._frames[-1].f_locals[DEPTH])
 
-    def is_same_call(self, other: Frame) -> bool:
-        """Holds across runs of the invocation too."""
-        return self._frames[-1] is other._frames[-1]
+    @property
+    def call(self) -> object:
+        """What identifies this call for as long as it lasts, across yields and suspensions."""
+        return self._frames[-1]
+
+    @property
+    def has_ended(self) -> bool:
+        """Whether the call is over. That of a generator is not while it can be resumed."""
+        # CPython hands a frame to the collector when its call ends, and has no other sign of that.
+        return gc.is_tracked(self._frames[-1])
 
     def locals(self) -> list[Local]:
         """The variables in scope, in the order of their declaration."""
@@ -78,8 +88,10 @@ class Frame:
 
 
 def walk_stack(frame: FrameType | None) -> Iterator[tuple[FrameType, int]]:
+    """The frames of generated code, innermost first, with their lines."""
     while frame:
-        yield frame, frame.f_lineno
+        if LOCATIONS in frame.f_globals:
+            yield frame, frame.f_lineno
         frame = frame.f_back
 
 

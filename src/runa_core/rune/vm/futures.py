@@ -7,14 +7,14 @@ a greenlet of its own, which hands control back to them when it blocks.
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Hashable, Sequence
 
 from greenlet import getcurrent, greenlet
 
 from runa_core.rune.vm.containers import ABSENT
 from runa_core.rune.vm.errors import RuneError
 from runa_core.rune.vm.functions import Code
-from runa_core.rune.vm.invocation import Outcome, burn, current
+from runa_core.rune.vm.invocation import Outcome, Wakeups, burn, current
 from runa_core.rune.vm.limits import NATIVE_CALL_DEPTH
 from runa_core.rune.vm.types import Boxed, RuneType, Value, expected
 
@@ -22,20 +22,20 @@ MAX_STRANDS = 20_000
 
 
 class Future(Boxed):
-    """`code(depth, *arguments)`, which starts when the future is first awaited or polled."""
+    """A call of `code(depth, *arguments)` that starts when it is first awaited or polled."""
 
-    __slots__ = ("_arguments", "_busy", "_code", "_strand", "completed")
+    __slots__ = ("_arguments", "_busy", "_code", "completed", "strand")
     rune_type = RuneType("std::future::Future")
 
     def __init__(self, code: Code, *arguments: Value) -> None:
         self._code = code
         self._arguments = arguments
-        self._strand: greenlet | None = None
+        self.strand: greenlet | None = None
         self._busy = False
         self.completed = False
 
     def wait(self, depth: int) -> Value:
-        if self._strand is not None:
+        if self.strand is not None:
             while (value := self.poll(depth)) is ABSENT:
                 _park()
             return value
@@ -55,16 +55,16 @@ class Future(Boxed):
         """Run until the future has its value, or else blocks, which gives `ABSENT`."""
         self._claim()
         invocation = current()
-        if self._strand is None:
+        if self.strand is None:
             strands = invocation.strands = invocation.strands or set()
             if len(strands) >= MAX_STRANDS:
                 raise RuneError(f"more than {MAX_STRANDS} futures are in progress at once")
-            self._strand = greenlet(self._code)
-            strands.add(self._strand)
+            self.strand = greenlet(self._code)
+            strands.add(self.strand)
             arguments = (depth + NATIVE_CALL_DEPTH, *self._arguments)
         else:
             arguments = ()
-        strand, pollers = self._strand, invocation.pollers
+        strand, pollers = self.strand, invocation.pollers
         strand.parent = poller = getcurrent()
         invocation.pollers = (*pollers, poller)
         try:
@@ -77,6 +77,8 @@ class Future(Boxed):
         self.completed = True
         if invocation.strands:
             invocation.strands.discard(strand)
+        if invocation.wakeups:
+            invocation.wakeups.woken.discard(strand)
         return value
 
     def _claim(self) -> None:
@@ -95,9 +97,17 @@ def _park() -> None:
         invocation.suspend(Outcome.WAITING)
 
 
-def wait_until(ready: Callable[[], bool]) -> None:
-    """Block the code of a native future. `ready` is asked again each time the invocation runs."""
+def wait_until(ready: Callable[[], bool], key: Hashable = None) -> None:
+    """Block the code of a native future. `ready` is asked again each time the invocation runs.
+
+    With a `key`, it need not be asked before the host has called `invocation.wakeups.wake(key)`.
+    """
+    invocation = current()
     while not ready():
+        if invocation.pollers:
+            wakeups = invocation.wakeups = invocation.wakeups or Wakeups()
+            waiting = wakeups.woken if key is None else wakeups.sleepers.setdefault(key, set())
+            waiting.update(invocation.pollers[1:], [getcurrent()])
         _park()
 
 
@@ -122,14 +132,25 @@ def select(depth: int, values: Sequence[Value]) -> tuple[int, Value]:
 
 def join(depth: int, values: Sequence[Value]) -> list[Value]:
     """The values of all the futures, which run side by side."""
-    pending = dict(enumerate([as_future(value) for value in values]))
-    results: list[Value] = [None] * len(pending)
+    futures = [as_future(value) for value in values]
+    results: list[Value] = [None] * len(futures)
+    waiting: dict[greenlet | None, int] = {}
+    due: Sequence[int] = range(len(futures))
+    invocation = current()
     while True:
-        burn(len(pending))
-        for position, future in list(pending.items()):
+        burn(len(due))
+        for position in due:
+            future = futures[position]
             results[position] = future.poll(depth)
             if future.completed:
-                del pending[position]
-        if not pending:
+                waiting.pop(future.strand, None)
+            else:
+                waiting[future.strand] = position
+        if not waiting:
             return results
         _park()
+        woken = invocation.wakeups.woken if invocation.wakeups else set()
+        ready = [strand for strand in woken if strand in waiting]
+        woken.difference_update(ready)
+        # None is woken if another poller has got there first.
+        due = sorted(waiting[strand] for strand in ready or waiting)

@@ -23,9 +23,10 @@ _Body: TypeAlias = "GeneratorType[Value, tuple[int, Value] | None, Value]"
 
 
 class Resumable(Boxed):
-    """The body opens with a `yield`.
+    """A generator or a stream: a compiled body that runs from one `yield` to the next.
 
-    A `yield` gets the new call depth and what was sent; or `None`, for `()` at the same depth.
+    The Python body opens with a `yield` of its own. Each `yield` gets the new call depth and what
+    was sent; or `None`, for `()` at the same depth.
     """
 
     __slots__ = ("_arguments", "_body", "_code", "_depth", "_loop_depth", "completed")

@@ -7,13 +7,14 @@ is `type(value) is Variant` and reading a field is an attribute load.
 from __future__ import annotations
 
 from collections.abc import Hashable, Iterable, Iterator, Mapping, Sequence
-from typing import ClassVar, Literal, Self, TypeAlias
+from operator import attrgetter
+from typing import ClassVar, Self
 
 from runa_core.rune.vm.comparison import compare_items, equal_items, hash_items
+from runa_core.rune.vm.errors import RuneError
+from runa_core.rune.vm.layouts import Form, Layout
 from runa_core.rune.vm.strings import Str
 from runa_core.rune.vm.types import Boxed, RuneType, Show, Value, check_compiled_type, unsupported
-
-Form: TypeAlias = Literal["unit", "tuple", "struct"]
 
 
 def slot_name(field: str) -> str:
@@ -24,10 +25,16 @@ def slot_name(field: str) -> str:
 
 
 class Instance(Boxed):
+    """A value of a struct or of an enum's variant. Each of those has a subclass of its own."""
+
     __slots__ = ()
     label: ClassVar[str]
     """The name that printing shows."""
     form: ClassVar[Form]
+    layout: ClassVar[Layout]
+    """What stands for the type outside this program. Native variants have none."""
+    family: ClassVar[Sequence[Layout]] = ()
+    """The layout of the struct, or those of all the variants of its enum."""
     slots: ClassVar[dict[str, str]]
     """Each field's attribute, in the order of declaration."""
     rank: ClassVar[int] = 0
@@ -69,6 +76,8 @@ class Instance(Boxed):
 
     def _sibling(self, operator: str, other: Value) -> Instance:
         if not isinstance(other, Instance) or other.rune_type is not self.rune_type:
+            refuse_misfit(other, type(self))
+            refuse_misfit(self, type(other))
             raise unsupported(operator, self, other)
         return other
 
@@ -83,7 +92,8 @@ class Instance(Boxed):
         return compare_items(self.values(), sibling.values(), nesting)
 
     def hash_key(self, nesting: int) -> Hashable:
-        return (self.rune_type, self.rank, hash_items(self.values(), nesting))
+        kind = getattr(self, "layout", self.label)  # a stored map outlasts this program's classes
+        return (RuneType, kind, hash_items(self.values(), nesting))
 
     def debug(self, show: Show) -> str:
         if self.form == "unit":
@@ -97,13 +107,59 @@ class Instance(Boxed):
         return zip(self.slots, self.values(), strict=True)
 
 
+class Foreign(Instance):
+    """A struct or a variant that came from outside, and fits no type of the running program."""
+
+    __slots__ = ()
+
+    def equals(self, other: Value, nesting: int) -> bool:
+        sibling = self._sibling("==", other)
+        return sibling.layout is self.layout and equal_items(self.values(), other.values(), nesting)
+
+    def compare(self, other: Value, nesting: int) -> int | None:
+        if self._sibling("<", other).layout is not self.layout:
+            raise unsupported("<", self, other)  # only the enum's definition has their order
+        return super().compare(other, nesting)
+
+
+def refuse_misfit(value: Value, shape: type) -> bool:
+    """Fail if the value is a foreign one that has the name of the shape's type. Else false."""
+    family: Sequence[Layout] = getattr(shape, "family", ())
+    if not (
+        isinstance(value, Foreign) and family and family[0].type_name == value.layout.type_name
+    ):
+        return False
+    alike = [layout for layout in family if layout.name == value.layout.name]
+    ours = alike[0].describe() if alike else f"`{family[0].type_name}`, which has no such variant"
+    raise RuneError(f"this {value.layout.describe()} does not fit the program's {ours}")
+
+
+def _unpack_unit(instance: Instance) -> tuple[Layout]:
+    return (instance.layout,)
+
+
 def define_shape(
-    rune_type: RuneType, label: str, form: Form, fields: Sequence[str] = (), rank: int = 0
+    rune_type: RuneType,
+    label: str,
+    layout: Layout,
+    family: Sequence[Layout] = (),
+    rank: int = 0,
+    base: type[Instance] = Instance,
 ) -> type[Instance]:
-    """The class of one struct or variant. The fields of a tuple are "0", "1" and so on."""
-    slots = {field: slot_name(field) for field in fields}
-    members = {"rune_type": rune_type, "label": label, "form": form, "slots": slots, "rank": rank}
-    return type("Shape", (Instance,), {"__slots__": tuple(slots.values()), **members})
+    """The class of one struct or variant. Its `unpack(value)` gives `(layout, *fields)`."""
+    slots = {field: slot_name(field) for field in layout.fields}
+    members = {
+        "__slots__": tuple(slots.values()),
+        "rune_type": rune_type,
+        "label": label,
+        "form": layout.form,
+        "layout": layout,
+        "family": family,
+        "slots": slots,
+        "rank": rank,
+        "unpack": attrgetter("layout", *slots.values()) if slots else staticmethod(_unpack_unit),
+    }
+    return type("Shape", (base,), members)
 
 
 class Wrapper(Instance):

@@ -7,8 +7,7 @@ from runa_core.rune.vm.bulk import burn_bulk
 from runa_core.rune.vm.comparison import equal
 from runa_core.rune.vm.containers import ABSENT, Obj, Tuple, Vec
 from runa_core.rune.vm.errors import Panic, RuneError
-from runa_core.rune.vm.formatting import debug
-from runa_core.rune.vm.instances import OPTION, RESULT, Instance, Some
+from runa_core.rune.vm.instances import OPTION, RESULT, Instance, Some, refuse_misfit
 from runa_core.rune.vm.invocation import current
 from runa_core.rune.vm.limits import check_string_length, stack_overflow
 from runa_core.rune.vm.types import Boxed, Value, type_name, type_of
@@ -55,7 +54,7 @@ def returns_early(value: Value) -> bool:
 def matches_constant(value: Value, constant: Value) -> bool:
     """Like `==`, but as in any pattern a value of another type just fails to match."""
     if type_of(value) is not type_of(constant) or (value is None) != (constant is None):
-        return False
+        return refuse_misfit(value, type(constant))
     if isinstance(constant, Obj):
         parts = [(value.lookup(key), part) for key, part in constant.entries.items()]
         alike = value.length() == len(parts) and all(found is not ABSENT for found, _ in parts)
@@ -84,11 +83,6 @@ def write(text: str) -> None:
 
 def panic(reason: str) -> NoReturn:
     raise Panic(reason)
-
-
-def fail_comparison(symbol: str, left: Value, right: Value, message: str) -> NoReturn:
-    heading = f"assertion failed (left {symbol} right):{message and ' '}{message}"
-    raise Panic(f"{heading}\nleft: {debug(left)}\nright: {debug(right)}")
 
 
 def overflow_stack() -> NoReturn:

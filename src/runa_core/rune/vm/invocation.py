@@ -11,13 +11,14 @@ from __future__ import annotations
 import enum
 import sys
 import threading
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Hashable, Iterator, Sequence
 from itertools import chain, islice
 from types import CellType, FrameType
 from typing import Any, Protocol, TypeAlias
 
 from greenlet import getcurrent, greenlet
 
+from runa_core.rune.stack import deep_recursion
 from runa_core.rune.vm import workers
 from runa_core.rune.vm.countdown import LEAST_FUEL, MAX_FUEL
 from runa_core.rune.vm.errors import RuneError
@@ -34,7 +35,7 @@ class Outcome(enum.Enum):
     PREEMPTED = "preempted"
     """The budget is spent."""
     STOPPED = "stopped"
-    """By the observer, `stop_at` or `suspend`."""
+    """By `on_trap`, `stop_at` or `suspend`."""
     WAITING = "waiting"
     """In an await. Run it again when something that it waits for has happened."""
     RETURNED = "returned"
@@ -48,12 +49,23 @@ class Host(Protocol):
         """Take what `print!` and its kin produce."""
 
 
-Observer: TypeAlias = Callable[["Invocation", Site, int], bool]
+TrapHandler: TypeAlias = Callable[["Invocation", Site, int], bool]
 """Called with the site and the call depth before an instruction; true stops there."""
 
 
+class Wakeups:
+    """Which strands wait for what, so that `join` polls only those that can go on."""
+
+    def __init__(self) -> None:
+        self.sleepers: dict[Hashable, set[greenlet]] = {}
+        self.woken: set[greenlet] = set()
+
+    def wake(self, key: Hashable) -> None:
+        self.woken |= self.sleepers.pop(key, set())
+
+
 class Invocation:
-    """`function(*arguments)`, run in slices. One that is left unfinished must be cancelled."""
+    """A call of a function that runs in slices. One that is left unfinished must be cancelled."""
 
     __slots__ = (
         "_arguments",
@@ -65,7 +77,7 @@ class Invocation:
         "burned",
         "error",
         "host",
-        "observer",
+        "on_trap",
         "outcome",
         "pollers",
         "result",
@@ -74,6 +86,7 @@ class Invocation:
         "stop_at",
         "strands",
         "tracing",
+        "wakeups",
     )
     _batch: _Batch
     _limit: int
@@ -93,14 +106,15 @@ class Invocation:
         """Fuel that native code has used. It counts toward budgets, but is no instruction."""
         self.site: Site | None = None
         """The instruction that comes next, while the invocation stands at a safepoint."""
-        self.observer: Observer | None = None
+        self.on_trap: TrapHandler | None = None
         self.tracing = False
-        """Call the observer at every site, not only at armed ones."""
+        """Call `on_trap` at every site, not only at armed ones."""
         self.stop_at = UNLIMITED
         """Stop before the instruction of this number, having run at full speed."""
         self.pollers: tuple[greenlet, ...] = ()
         """The strands that wait for the running one, outermost first; see `futures`."""
         self.strands: set[greenlet] | None = None
+        self.wakeups: Wakeups | None = None
 
     @property
     def finished(self) -> bool:
@@ -115,14 +129,9 @@ class Invocation:
         assert self.outcome
         return self.outcome
 
-    def rewind(self) -> None:
-        """Make one that has returned, with no suspension on the way, ready to start again."""
-        self.outcome = None
-        self.burned = self.steps = 0
-
     def _resume(self, thread: greenlet, budget: int) -> None:
         global _current
-        with _turn:
+        with _turn, deep_recursion:
             outer, outer_fuel = _current, FUEL.cell_contents
             _current, self._batch.caller, self._limit = self, getcurrent(), self.steps + budget
             try:
@@ -134,10 +143,11 @@ class Invocation:
         """Abandon the invocation and free its stack. It must not be running."""
         threads = [self._thread, *self.pollers, *(self.strands or ())]
         self._thread, self.pollers, self.strands = None, (), None
-        workers.kill(threads)
+        with deep_recursion:  # they unwind from where they stand
+            workers.kill(threads)
 
     def frames(self, limit: int | None = None) -> list[Frame]:
-        """Innermost first: now, or at the moment of failure. Also works from an observer."""
+        """Innermost first: now, or at the moment of failure. Also works from a trap handler."""
         if self.error is not None:
             return list(islice(rune_frames(walk_traceback(self.error.__traceback__)), limit))
         if self._thread is None and _current is not self:
@@ -151,8 +161,8 @@ class Invocation:
         for poller in reversed(self.pollers):
             yield walk_stack(poller.gr_frame)
 
-    def charge_observer(self, fuel: int) -> None:
-        """From an observer: count its own work toward the budget, as if it were native code's."""
+    def charge_trap(self, fuel: int) -> None:
+        """From `on_trap`: count its own work toward the budget, as if it were native code's."""
         self.burned += fuel
         self._limit -= fuel
 
@@ -200,7 +210,7 @@ def start_each(invocations: Iterator[Invocation], budget: int) -> None:
     They share a greenlet until one is suspended and keeps it, so a short one costs no switch.
     """
     global _current
-    with _turn:
+    with _turn, deep_recursion:
         outer, outer_fuel = _current, FUEL.cell_contents
         try:
             while not workers.start(_Batch(invocations, budget)):
@@ -260,9 +270,9 @@ def trap(site: Site, depth: int) -> None:
     charged = invocation._mark - FUEL.cell_contents
     invocation.steps = steps = charged - site.prepaid - 1
     invocation.site = site
-    observer = invocation.observer
+    on_trap = invocation.on_trap
     if steps == invocation.stop_at or (
-        observer and (site.armed or invocation.tracing) and observer(invocation, site, depth)
+        on_trap and (site.armed or invocation.tracing) and on_trap(invocation, site, depth)
     ):
         invocation._leave(Outcome.STOPPED)
     elif steps >= invocation._limit:
@@ -278,7 +288,7 @@ def burn(amount: int) -> None:
     A call costs about as much as five instructions, so charge a long loop in batches.
     """
     invocation = _current
-    if invocation is None or invocation.site is not None:  # an observer's work is not the code's
+    if invocation is None or invocation.site is not None:  # a trap handler's work is not the code's
         return
     invocation.burned += amount
     invocation._limit -= amount

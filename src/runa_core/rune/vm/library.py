@@ -139,7 +139,11 @@ class Library:
     A module whose path is that of a type, such as `std::i64`, is merged into that type.
     """
 
-    def __init__(self, modules: Iterable[Module], prelude: Mapping[str, str]) -> None:
+    def __init__(
+        self, modules: Iterable[Module], prelude: Mapping[str, str], is_open: bool = False
+    ) -> None:
+        self.is_open = is_open
+        """Whether its functions can give a program structs that the program did not make."""
         self._modules = tuple(modules)
         self._prelude_paths = dict(prelude)
         self._root = Module("", "")
@@ -153,7 +157,7 @@ class Library:
         self.prelude = {name: self._require(path) for name, path in prelude.items()}
 
     def extended(self, modules: Iterable[Module]) -> Library:
-        return Library([*self._modules, *modules], self._prelude_paths)
+        return Library([*self._modules, *modules], self._prelude_paths, is_open=True)
 
     def lookup(self, path: str) -> Entry | None:
         entry: Entry | None = self._root

@@ -14,7 +14,7 @@ from runa_core.rune.vm.errors import RuneError
 from runa_core.rune.vm.limits import I64_MAX, I64_MIN, U64_MAX, check_string_length
 from runa_core.rune.vm.scalars import U64
 from runa_core.rune.vm.strings import Str
-from runa_core.rune.vm.types import F64, I64, RuneType, Value, type_name, unsupported
+from runa_core.rune.vm.types import F64, I64, Boxed, RuneType, Value, type_name, unsupported
 
 Binary = Callable[[Value, Value], Value]
 
@@ -55,6 +55,8 @@ def add(left: Value, right: Value) -> Value:
         total = left + right.value
         if (total if left >= 0 else right.value) <= I64_MAX:
             return total
+    if kind is not U64 and isinstance(left, Boxed):
+        return left.plus(right)
     return _on_integers("+", operator.add, left, right)
 
 

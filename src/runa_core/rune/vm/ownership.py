@@ -2,7 +2,6 @@
 
 from runa_core.rune.vm.containers import Obj, Tuple, Vec
 from runa_core.rune.vm.instances import Instance
-from runa_core.rune.vm.parsed import ParsedObj
 from runa_core.rune.vm.strings import Bytes, Str
 from runa_core.rune.vm.types import Boxed, Value
 
@@ -19,7 +18,7 @@ def moved(value: Value) -> Value:
     kind = type(value)
     if kind is Vec or kind is Tuple:
         new = kind(value.items)
-    elif kind is Obj or kind is ParsedObj:
+    elif kind is Obj:
         new = Obj(value.entries)
     elif kind is Str:
         new = Str(value.text)
@@ -34,12 +33,6 @@ def moved(value: Value) -> Value:
 
 
 def is_usable(value: Value) -> bool:
-    if isinstance(value, Vec | Obj):
-        try:
-            value.length()
-        except AttributeError:
-            return False
-        return True
     if isinstance(value, Instance):
         return all(hasattr(value, slot) for slot in value.slots.values())
     slots = [slot for cls in type(value).__mro__ for slot in cls.__dict__.get("__slots__", ())]

@@ -36,7 +36,7 @@ def as_index(value: Value) -> int:
 
 
 class AnyRange(Boxed):
-    """A bound that is not among the form's `fields` holds `None`."""
+    """A range of any form. A bound that is not among the form's `fields` holds `None`."""
 
     __slots__ = ("end", "start")
     fields: ClassVar[tuple[str, ...]]

@@ -3,13 +3,11 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from typing import TYPE_CHECKING, Any, Literal, TypeAlias
+from typing import Any, Literal, TypeAlias
 
 from runa_core.rune.source import SourceFile
+from runa_core.rune.syntax.tree import Node
 from runa_core.rune.vm.countdown import MAX_FUEL
-
-if TYPE_CHECKING:
-    from runa_core.rune.analysis.model import Body
 
 SiteKind: TypeAlias = Literal["statement", "tail", "test", "loop", "iteration", "arm"]
 """`test` is an `else if`; `loop` heads each round of `while` and `loop`, `iteration` of `for`."""
@@ -20,22 +18,21 @@ _ARMED_FLOOR = 2 * MAX_FUEL  # a refund of prepaid fuel can lift it above what w
 class FunctionInfo:
     """A function, closure, async block, constant, or a script's top level."""
 
-    __slots__ = ("body", "end", "name", "parent", "sites", "source", "start")
+    __slots__ = ("end", "is_generator", "name", "node", "parent", "sites", "source", "start")
 
     def __init__(
         self,
         name: str,
         source: SourceFile,
-        start: int,
-        end: int,
-        body: Body,
-        parent: FunctionInfo | None = None,
+        node: Node,
+        is_generator: bool,
+        parent: FunctionInfo | None,
     ) -> None:
         self.name = name
         self.source = source
-        self.start = start
-        self.end = end
-        self.body = body
+        self.node = node
+        self.start, self.end = node.span
+        self.is_generator = is_generator
         self.parent = parent
         self.sites: list[Site] = []
 

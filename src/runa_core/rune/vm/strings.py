@@ -41,7 +41,7 @@ def is_inside_character(encoded: bytes, offset: int) -> bool:
 
 
 class Str(Boxed):
-    """Never subclassed: test `type(value) is Str`."""
+    """A string that can be changed in place. It has no subclass: test `type(value) is Str`."""
 
     __slots__ = ("last_encoded", "reserved", "text")  # the first two are empty until needed
     rune_type = RuneType("std::string::String")
@@ -108,6 +108,8 @@ class Str(Boxed):
 
 
 class Bytes(Boxed):
+    """A byte string that can be changed in place."""
+
     __slots__ = ("data", "reserved")
     rune_type = RuneType("std::bytes::Bytes")
     reserved: int

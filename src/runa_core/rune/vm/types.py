@@ -10,7 +10,7 @@ from __future__ import annotations
 from collections.abc import Callable, Hashable, Iterable, Iterator
 from typing import Any, ClassVar, Final, TypeAlias
 
-from runa_core.rune.vm.errors import RuneError
+from runa_core.rune.vm.errors import RuneError, UnsupportedOperation
 
 Value: TypeAlias = Any
 Show: TypeAlias = Callable[[Value], str]
@@ -85,6 +85,10 @@ class Boxed:
         """Like `each`, for a loop that takes pairs apart: one may come as a Python tuple."""
         return self.each(depth)
 
+    def plus(self, other: Value) -> Value:
+        """`+`, for a type that is neither a number nor a string. The sum has the same type."""
+        raise unsupported("+", self, other)
+
     def equals(self, other: Value, nesting: int) -> bool:
         raise unsupported("==", self, other)
 
@@ -128,7 +132,7 @@ def type_name(value: Value) -> str:
 
 
 def unsupported(operator: str, left: Value, right: Value) -> RuneError:
-    return RuneError(
+    return UnsupportedOperation(
         f"`{operator}` is not supported between `{type_name(left)}` and `{type_name(right)}`"
     )
 

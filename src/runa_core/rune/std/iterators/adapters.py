@@ -156,7 +156,7 @@ class FilterMap(_Selecting):
 
 
 class FlatMap(_Adapter):
-    """Its source gives iterables. `_first` and `_last` are those begun at either end."""
+    """Flattens a source of iterables. `_first` and `_last` are the ones begun at either end."""
 
     __slots__ = ("_first", "_last")
     rune_type = iterator_type("std::iter::FlatMap", DOUBLE_ENDED)

@@ -53,3 +53,18 @@ class Iter(Boxed):
     def each_back(self, depth: int) -> Iterable[Value]:
         while (item := self.next_back(depth)) is not ABSENT:
             yield item
+
+
+class IntoIter(Boxed):
+    """A value that is no iterator itself, but makes one for each loop over it."""
+
+    __slots__ = ()
+
+    def iterate(self) -> Iter:
+        raise NotImplementedError
+
+    def each(self, depth: int) -> Iterable[Value]:
+        return self.iterate().each(depth)
+
+    def each_unlocked(self, depth: int) -> Iterable[Value]:
+        return Iter.each(self.iterate(), depth)

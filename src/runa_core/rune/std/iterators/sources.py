@@ -6,15 +6,15 @@ from itertools import chain
 from operator import length_hint
 
 from runa_core.rune.std.arguments import items_of
-from runa_core.rune.std.collections import Collection
 from runa_core.rune.std.iterators.base import (
     DOUBLE_ENDED,
     EXACT_SIZE,
+    IntoIter,
     Iter,
     SizeHint,
     iterator_type,
 )
-from runa_core.rune.vm.bulk import burn_bulk
+from runa_core.rune.vm.drafted import Draft, Unfolding, listed, pairs_of
 from runa_core.rune.vm.errors import RuneError
 from runa_core.rune.vm.invocation import burn
 from runa_core.rune.vm.ranges import RangeFrom
@@ -26,7 +26,7 @@ _NO_WINDOW: Iterator[Value] = iter(())
 
 
 class Indexed(Iter):
-    """Goes through `sequence[front:back]`, passing each item through `convert` if there is one.
+    """An iterator over `sequence[front:back]`, whose items may each pass through `convert`.
 
     `each` lends out the items a window at a time, as a Python iterator, so that Python code runs
     and fuel is burned only once a window. Any other use first takes back what is left of it.
@@ -112,7 +112,9 @@ class Indexed(Iter):
         return item if self._convert is None else self._convert(item)
 
     def _lend(self, backward: bool) -> Iterator[Iterator[Value]]:
-        locked, size = self._locked, _FIRST_WINDOW
+        # A draft makes every item of a window, so a loop that ends early should get few.
+        is_lazy = isinstance(self._sequence, Draft) or type(self._sequence) is Unfolding
+        locked, size = self._locked, 1 if is_lazy else _FIRST_WINDOW
         if locked is not None:
             if locked.length() != self._length:
                 raise _changed()
@@ -156,21 +158,6 @@ class Indexed(Iter):
 
 def _changed() -> RuneError:
     return RuneError("a collection cannot be changed while it is being iterated")
-
-
-class _LazyItems(Sequence[Value]):
-    """The items of a vector that loads them on demand, as a draft of an actor's state does."""
-
-    def __init__(self, vector: Vec) -> None:
-        self._vector = vector
-
-    def __len__(self) -> int:
-        return self._vector.length()
-
-    def __getitem__(self, index: int | slice) -> Value:
-        if isinstance(index, slice):
-            return [self._vector.at(position) for position in range(index.start, index.stop)]
-        return self._vector.at(index)
 
 
 SLICE_ITER = iterator_type("std::slice::Iter", DOUBLE_ENDED)
@@ -230,14 +217,12 @@ class GeneratorIter(Iter):
 
 def iterate_vector(vector: Vec) -> Iter:
     """An iterator over the items. The vector cannot change while that is in use."""
-    return _SliceIter(vector.items if type(vector) is Vec else _LazyItems(vector), None, vector)
+    return _SliceIter(vector.items, None, vector)
 
 
 def iterate_object(record: Obj) -> Iter:
     """An iterator over the `(key, value)` pairs that are there now."""
-    burn_bulk(record.length())
-    keys, values = list(record.entries), list(record.entries.values())
-    return ObjectIter(range(len(keys)), lambda at: Tuple([Str(keys[at]), values[at]]))
+    return ObjectIter(listed(record.entries, pairs_of), lambda pair: Tuple([Str(pair[0]), pair[1]]))
 
 
 def iterate_range(bounds: AnyRange) -> Iter:
@@ -260,7 +245,7 @@ def into_iter(value: Value) -> Iter:
         return _SliceIter(value.items)
     if isinstance(value, Obj):
         return iterate_object(value)
-    if isinstance(value, Collection):
+    if isinstance(value, IntoIter):
         return value.iterate()
     # What is left, such as an option, is small and runs no Rune code, so it needs no depth.
     return _SliceIter(list(items_of(0, value)))

@@ -4,16 +4,14 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from functools import cached_property
-from typing import TYPE_CHECKING
 
+from runa_core.rune.analysis.model import FunctionDef
+from runa_core.rune.analysis.tables import Analysis
+from runa_core.rune.codegen.linker import Compiled, Linker
 from runa_core.rune.source import SourceFile
 from runa_core.rune.vm.functions import Function
 from runa_core.rune.vm.library import Library
 from runa_core.rune.vm.sites import FunctionInfo, Site
-
-if TYPE_CHECKING:
-    from runa_core.rune.analysis.model import Analysis, FunctionDef
-    from runa_core.rune.codegen.linker import Compiled, Linker
 
 
 class Unit:
