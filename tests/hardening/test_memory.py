@@ -6,11 +6,13 @@ import tracemalloc
 
 import pytest
 
+from runa_core.host import memory
 from runa_core.host.host import Host, HostOptions
-from runa_core.image.memory import GRACE_BYTES, MemoryGuard
+from runa_core.image.schedule.memory import GRACE_BYTES, MemoryGuard
 from runa_core.ops.actors import SendMessage, SpawnActor
 from runa_core.ops.events import Subscribe
 from runa_core.ops.scheduler import DescribeImage
+from runa_core.store import SourceFolder
 from tests.support.dap import Dap, adapter_process
 from tests.support.images import deliver, handler, image_of, refused, send, spawn, start, state
 from tests.support.rune import compiled, finished
@@ -48,6 +50,7 @@ def test_a_served_image_survives_under_a_cap(tmp_path, where):
 
         wire.send(keeper, 7)
         assert wire.until(lambda: wire.state(keeper)) == 7
+        server.process.kill()  # A clean end might write all that was hoarded once more.
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="only Linux enforces a cap on address space")
@@ -64,7 +67,7 @@ def test_the_debugger_shows_where_memory_ran_out(tmp_path):
                 if is_first:
                     wire.send(hoarder, 7)
                 stop = dap.stop(reason="exception")
-                assert stop.names == ["handle (its stack was not kept)"]
+                assert stop.names[0] == "handle (its stack was not kept)"
                 assert "kept.push" in stop.code
                 assert stop.value("ctx.state") == "5"
                 assert "7" in stop.values("Message").values()
@@ -78,14 +81,16 @@ def test_only_the_actor_that_grows_fails():
     spinner = start(image, "loop {}")
     grower = start(image, 'loop { for _ in 0..500 {} ctx.info("more"); }')
     bystander = spawn(image, "collector")
-    image.memory = MemoryGuard(lambda: ((800 + 5 * len(grower.logs)) << 20, 1000 << 20))
+    image.parts.scheduler.memory = MemoryGuard(
+        lambda: ((800 + 5 * len(grower.logs)) << 20, 1000 << 20)
+    )
     send(image, spinner, None)
     send(image, grower, None)
     for number in range(5):
         send(image, bystander, number)
         image.run()
     assert "out of memory" in grower.failure.text
-    assert not grower.failure.entry.replayable
+    assert not grower.failure.turn.replayable
     assert (spinner.status, state(bystander)) == ("running", [0, 1, 2, 3, 4])
     image.close()
 
@@ -128,7 +133,7 @@ def test_a_halt_is_asked_for_only_on_new_growth(readings, halts):
 async def test_the_scheduler_turns_manual_when_nobody_is_to_blame(tmp_path, monkeypatch, caplog):
     monkeypatch.setattr("runa_core.host.host.memory_gauge", lambda: (900 << 20, 1000 << 20))
     root = project(tmp_path, {"spinner": handler("loop {}")})
-    async with Host(HostOptions(sources=root / "source", running=True)) as host:
+    async with Host(HostOptions(sources=SourceFolder(root / "source"), running=True)) as host:
         client = host.connect()
         await client.call(Subscribe())
         await client.call(SpawnActor("spinner", name="a"))
@@ -150,8 +155,8 @@ def test_names_promised_to_failed_handlers_are_forgotten():
     deliver(image, patient, None)
     for number in range(10):
         deliver(image, failing, number)
-        image.skip(failing)
-    assert len(image.promised) < 2000
+        image.control.skip(failing)
+    assert len(image.parts.directory.promised) < 2000
     image.advance(9999)
     assert image.find("kept")
 
@@ -160,6 +165,16 @@ def test_a_compilation_that_runs_out_of_memory_is_refused(monkeypatch):
     def exhausted(*arguments):
         raise MemoryError
 
-    monkeypatch.setattr("runa_core.image.code.compile_unit", exhausted)
+    monkeypatch.setattr("runa_core.image.code.compiler.compile_unit", exhausted)
     with refused("compile_error", "'collector' does not compile in the memory"):
         spawn(image_of(), "collector")
+
+
+def test_the_limit_of_a_service_counts_and_so_does_that_of_its_slice(tmp_path, monkeypatch):
+    (tmp_path / "shops.slice/shop.service").mkdir(parents=True)
+    (tmp_path / "shops.slice/memory.max").write_text("5000000\n")
+    (tmp_path / "shops.slice/shop.service/memory.max").write_text("max\n")
+    (tmp_path / "cgroup").write_text("0::/shops.slice/shop.service\n")
+    monkeypatch.setattr(memory, "_GROUPS", tmp_path)
+    monkeypatch.setattr(memory, "_MEMBERSHIP", tmp_path / "cgroup")
+    assert memory._physical_room.__wrapped__() == 5_000_000

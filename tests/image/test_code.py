@@ -48,12 +48,12 @@ def test_history_survives_a_rollback_and_follows_a_rename(image, actor):
     with refused("unknown_revision"):
         image.sources.rollback("v", "9")
     with refused("source_exists"):
-        image.rename_source("v", "collector", update_actors=True)
+        image.code.rename_source("v", "collector", update_actors=True)
     with refused("source_in_use"):
-        image.rename_source("v", "moved/w")
+        image.code.rename_source("v", "moved/w")
     code = actor.code
-    assert image.rename_source("v", "moved/w", update_actors=True) == [actor]
-    assert (actor.path, actor.code, image.is_stale(actor)) == ("moved/w", code, False)
+    assert image.code.rename_source("v", "moved/w", update_actors=True) == [actor]
+    assert (actor.path, actor.code, image.code.is_stale(actor)) == ("moved/w", code, False)
     assert [each.text for each in image.sources.history("moved/w")] == [version(1), "broken ("]
     with refused("unknown_source"):
         image.sources.history("v")
@@ -62,11 +62,11 @@ def test_history_survives_a_rollback_and_follows_a_rename(image, actor):
 def test_only_failed_actors_let_their_source_be_deleted(image):
     actor = spawn(image, "collector")
     with refused("source_in_use", "stop them first"):
-        image.delete_source("collector")
+        image.code.delete_source("collector")
     deliver(image, actor, "boom")
-    image.delete_source("collector")
+    image.code.delete_source("collector")
     with refused("unknown_source"):
-        image.reload(actor)
+        image.code.reload(actor)
 
 
 @pytest.mark.parametrize(
@@ -80,42 +80,42 @@ def test_only_failed_actors_let_their_source_be_deleted(image):
 def test_code_that_is_no_actor_changes_nothing(image, actor, text, message):
     image.sources.save("bad", text)
     with refused("compile_error", message):
-        image.spawn("bad")
+        image.control.spawn("bad")
     with refused("compile_error", message):
-        image.become(actor, "bad")
+        image.code.become(actor, "bad")
     assert (len(image.actors), actor.path, actor.pending) == (1, "v", None)
 
 
 def test_new_code_waits_for_the_handler_to_end(image, actor):
     deliver(image, actor, 100, 0)
     image.sources.save("v", version(2))
-    assert image.is_stale(actor)
-    image.reload(actor)
+    assert image.code.is_stale(actor)
+    image.code.reload(actor)
     assert (actor.code.source.text, actor.pending.path) == (version(1), "v")
     image.advance(1000)
-    assert (state(actor), image.is_stale(actor)) == ([1, 2], False)
+    assert (state(actor), image.code.is_stale(actor)) == ([1, 2], False)
 
 
 def test_new_code_leaves_a_failure_until_the_restart(image, actor):
     deliver(image, actor, "not a time")
-    image.become(actor, "collector")
+    image.code.become(actor, "collector")
     assert (actor.status, actor.path, mail(actor)) == ("failed", "collector", ["not a time"])
-    image.restart(actor)
+    image.control.restart(actor)
     image.settle()
     assert state(actor) == ["not a time"]
 
 
 def test_upgrade_runs_once_before_the_next_message(image, actor):
     image.sources.save("v", version(2, 'pub fn upgrade(ctx) { ctx.state.push("up"); }'))
-    image.reload(actor)
+    image.code.reload(actor)
     assert handle(image, actor) == ["up", 2]
-    image.reload(actor)
+    image.code.reload(actor)
     assert handle(image, actor) == ["up", 2, 2]
 
 
 def test_a_failed_upgrade_keeps_the_old_code_and_state(image, actor):
     image.sources.save("w", version(2, 'pub fn upgrade(ctx) { ctx.state = 0; panic!("no") }'))
-    image.become(actor, "w")
+    image.code.become(actor, "w")
     assert (handle(image, actor), actor.path) == ([1], "v")
     assert "the old code stays: panicked: no" in logs(actor)[0]
 
@@ -133,8 +133,8 @@ def test_modules_are_found_among_the_sources_and_count_toward_staleness(image):
     one, other = spawn(image, "app/main"), spawn(image, "app/main")
     assert one.code is other.code
     image.sources.save("app/rules", "pub fn limit() { 2 }")
-    assert image.is_stale(one)
-    assert image.reload_all("app/rules") == [one, other]
+    assert image.code.is_stale(one)
+    assert image.code.reload_all("app/rules") == [one, other]
     deliver(image, one, 0)
     assert state(one) == 2
 
@@ -144,29 +144,43 @@ def test_reloading_all_is_all_or_nothing(image, actor):
     image.sources.save("v", version(2))
     image.sources.save("collector", "(")
     with refused("compile_error"):
-        image.reload_all()
+        image.code.reload_all()
     assert handle(image, actor) == [1]
 
 
 def test_a_temporary_behavior_is_one_actors_until_it_is_published(image, actor):
-    other, loaded = spawn(image, "v", []), image.behavior(actor)
+    other, loaded = spawn(image, "v", []), image.code.behavior(actor)
     with refused("compile_error"):
-        image.set_behavior(actor, "(")
-    edited = image.set_behavior(actor, version(2), loaded.source_id)
+        image.code.set_behavior(actor, "(")
+    edited = image.code.set_behavior(actor, version(2), loaded.source_id)
     with refused("source_conflict"):
-        image.set_behavior(actor, version(3), loaded.source_id)
-    image.restart(actor)
+        image.code.set_behavior(actor, version(3), loaded.source_id)
+    image.control.restart(actor)
     assert (handle(image, actor), handle(image, other), actor.temporary) == ([2], [1], True)
     with refused("source_conflict"):
-        image.publish_behavior(actor, "v", edited.source_id, "an old id")
-    image.publish_behavior(actor, "v", edited.source_id, loaded.source_id)
+        image.code.publish_behavior(actor, "v", edited.source_id, "an old id")
+    image.code.publish_behavior(actor, "v", edited.source_id, loaded.source_id)
     assert (image.sources.read("v").text, image.sources.history("v")) == (version(2), [])
-    image.reload(actor)
+    image.code.reload(actor)
     assert (actor.temporary, handle(image, other)) == (False, [1, 1])
 
 
 def test_validation_knows_ctx_and_caches_nothing(image):
-    [problem] = [each for each in image.validate(handler("nope(ctx, msg)")) if each.is_error]
+    [problem] = [each for each in image.code.validate(handler("nope(ctx, msg)")) if each.is_error]
     assert "nope" in problem.message
-    assert image.validate(handler("ctx.send(ctx.me, msg);")) == []
+    assert image.code.validate(handler("ctx.send(ctx.me, msg);")) == []
     assert len(image.compiler) == 0
+
+
+def test_a_paused_actor_runs_every_upgrade_in_order_and_a_failed_one_is_passed_over(image, actor):
+    image.control.pause(actor)
+    for number, upgrade in [
+        (2, 'ctx.state.push("2")'),
+        (3, "1 / 0"),
+        (4, 'ctx.state.push("4")'),
+    ]:
+        image.sources.save("v", version(number, f"pub fn upgrade(ctx) {{ {upgrade}; }}"))
+        image.code.reload(actor)
+        image.code.reload(actor)
+    image.control.resume(actor)
+    assert handle(image, actor) == ["2", "4", 4]

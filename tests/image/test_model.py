@@ -6,8 +6,8 @@ from hypothesis import settings
 from hypothesis import strategies as st
 from hypothesis.stateful import RuleBasedStateMachine, invariant, rule
 
-from runa_core.image import ImageError
-from tests.support.images import handler, image_of, mail, send, spawn, state
+from runa_core.errors import ImageError
+from tests.support.images import handler, image_of, mail, operation, send, spawn, state
 
 NAMES = ["a", "b", "c"]
 RELAY = handler("""
@@ -64,12 +64,12 @@ class Relays(RuleBasedStateMachine):
 
     @rule(name=names, action=st.sampled_from(["pause", "resume", "resume", "restart", "reload"]))
     def control(self, name, action):
-        self.both(lambda image: getattr(image, action)(name))
+        self.both(lambda image: operation(image, action)(name))
 
     @rule(name=names)
     def skip(self, name):
         head = mail(self.image.actor(name))[:1]
-        if self.both(lambda image: image.skip(name)):
+        if self.both(lambda image: image.control.skip(name)):
             self.skipped[name] += head
 
     @invariant()
@@ -92,10 +92,10 @@ class Relays(RuleBasedStateMachine):
     def a_failed_handler_changes_nothing(self):
         for actor in self.image.actors.values():
             assert not any(each["poison"] for each in state(actor)["seen"])
-            assert len(mail(actor)) <= 3
+            assert actor.room >= 0 or actor in self.image.parts.post.overflow
             if actor.failure:
-                assert actor.state is actor.failure.entry.state
-                assert actor.reserved is actor.failure.entry.message
+                assert actor.state is actor.failure.turn.state
+                assert actor.reserved is actor.failure.turn.message
 
     @invariant()
     def the_same_seed_gives_the_same_run(self):

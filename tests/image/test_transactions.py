@@ -2,6 +2,8 @@
 
 import gc
 import re
+import subprocess
+import sys
 
 import pytest
 
@@ -25,12 +27,8 @@ def test_state_and_sends_commit_together_and_only_on_return(image):
         ('panic!("no")', "panicked: no"),
         ("1 / (msg - 7)", "zero"),
         ('Err("declined")', "`handle` returned an error: declined"),
-        ("ctx.state.list.push(1.5)", "ctx.state.list[2]: `f64` is not portable"),
-        ("ctx.state.x = #{ y: Some(1) }", "ctx.state.x.y: `Option` is not portable"),
-        ("ctx.send(ctx.me, [(1, 2)])", "msg[0]: `Tuple` is not portable"),
         ("ctx.state.list.push(ctx.state)", "may not contain itself"),
         ("ctx.state.c = ctx", "ctx.state.c: `Context` is not portable"),
-        ("ctx.state.n = u64::MAX", "ctx.state.n: an integer must fit in i64"),
         ("let v = [0]; for _ in 0..50 { v = [v, v]; } ctx.state = v", "at most 250,000 nodes"),
         ('let s = "x"; for _ in 0..19 { s += s.clone(); } ctx.state = s', "at most 256 KiB"),
         ("drop(ctx.state.list)", "was dropped"),
@@ -103,9 +101,9 @@ def test_a_spinning_actor_starves_nobody_and_can_be_paused(image):
     send(image, sink, 1)
     assert image.run()
     assert state(sink) == [1]
-    image.pause(spinner)
+    image.control.pause(spinner)
     assert (spinner.status, image.busy) == ("paused", False)
-    image.resume(spinner)
+    image.control.resume(spinner)
     steps = spinner.active.invocation.steps
     image.tick(10)
     assert spinner.active.invocation.steps == steps + 10
@@ -155,7 +153,7 @@ def test_a_reply_goes_to_the_sender_and_one_to_nobody_is_dropped(image):
 def test_a_send_to_a_removed_actor_is_a_logged_dead_letter(image):
     gone = spawn(image, "collector")
     actor = start(image, 'ctx.send(msg, "hello");')
-    image.kill(gone)
+    image.control.kill(gone)
     deliver(image, actor, gone.ref)
     assert logs(actor) == [f'dead letter "hello": there is no actor {gone.ref}']
     assert "dead_letter" in [event.kind for event in image.events.since(0)[0]]
@@ -183,10 +181,10 @@ def test_a_running_clock_follows_real_time_unless_frozen(image):
     actor = start(image, "ctx.sleep(100).await; ctx.state = ctx.now();")
     deliver(image, actor, 0)
     assert (actor.status, image.now, image.next_deadline) == ("suspended", 0, 100)
-    image.freeze_clock("debugger")
+    image.clock.freezers.add("debugger")
     image.elapse(5000)
     assert (image.now, image.next_deadline) == (0, None)
-    image.thaw_clock("debugger")
+    image.clock.freezers.discard("debugger")
     image.elapse(120)
     assert not image.run()
     assert state(actor) == 120
@@ -211,7 +209,7 @@ def test_the_log_filters_by_level_and_keeps_the_latest(image):
         ("warn", "[1]"),
         ("info", "c"),
     ]
-    image.set_log_level(actor, LogLevel.TRACE)
+    image.control.set_log_level(actor, LogLevel.TRACE)
     for _ in range(260):
         deliver(image, actor, 0)
     assert (len(actor.logs), logs(actor)[-4]) == (1000, "d")
@@ -248,8 +246,48 @@ def test_messages_leave_no_garbage_for_the_collector(image):
 )
 def test_a_returned_err_has_a_line_unless_the_handler_was_long(body, line):
     image = image_of(a=f"pub async fn handle(ctx, msg) {{ {body} }}")
-    actor = image.spawn("a")
+    actor = image.control.spawn("a")
     deliver(image, actor, 7)
     place = actor.failure.location
     assert (place and int(place.split(":")[1])) == line
     assert len(actor.logs) == 2
+
+
+CROWD = """
+import threading
+from runa_core.image import Image, MemoryFiles, Sources
+
+texts = {
+    "sleeper": "pub async fn handle(ctx, msg) { ctx.sleep(1000).await; }",
+    "quitter": "pub fn handle(ctx, msg) {} pub fn shutdown(ctx) {}",
+}
+image = Image(0, Sources(MemoryFiles(texts)))
+for _ in range(1000):
+    image.control.stop(image.control.spawn("quitter", None))
+    image.mail.send(image.control.spawn("sleeper", None), None)
+threading.stack_size(256 * 1024)
+thread = threading.Thread(target=image.tick, args=[100])
+thread.start()
+thread.join()
+print(len(image.actors))
+"""
+
+
+def test_suspended_turns_do_not_pile_up_on_the_stack():
+    """Each sleeper keeps the worker of the scheduler, and each `shutdown` needs a new one."""
+    run = subprocess.run([sys.executable, "-c", CROWD], capture_output=True, text=True, check=False)
+    assert (run.returncode, run.stdout) == (0, "1000\n"), run.stderr
+
+
+def test_what_an_actor_draws_depends_on_the_seed_and_not_on_other_actors():
+    def run(seed, order):
+        image = image_of(seed)
+        body = """ctx.state.push([ctx.random(1 << 60), ctx.spawn("collector", ())]);
+            if msg { ctx.send(ctx.me, false); } else { ctx.state.push(ctx.message_id); }"""
+        actors = [start(image, body, state=[]) for _ in range(2)]
+        for number in order:
+            deliver(image, actors[number], True)
+        return [drawn for actor in actors for drawn in state(actor)]
+
+    assert run(1, [0, 1]) == run(1, [1, 0])
+    assert len(set(map(str, run(1, [0, 1]) + run(2, [0, 1])))) == 12

@@ -1,12 +1,12 @@
-"""Asks, full mailboxes and host calls: everything for which a handler waits."""
+"""Asks and host calls: everything for which a handler waits."""
 
 import pytest
 
-from runa_core.image import HostFunction, HostModule, from_python, to_python
-from tests.support.images import deliver, image_of, mail, refused, send, spawn, start, state
+from runa_core.image import HostFunction, HostModule
+from runa_core.values import from_python, to_python
+from tests.support.images import deliver, image_of, mail, send, spawn, start, state
 
 ASK = "ctx.state = match ctx.ask(msg[0], msg[1], 1000).await { Ok(v) => v, Err(e) => `!${e}` };"
-SEND_ALL = "for (to, n) in msg.iter() { for i in 0..n { ctx.send(to, i); } } ctx.state = true;"
 
 
 def test_an_ask_leaves_ahead_of_buffered_sends_and_a_retry_repeats_it(image):
@@ -15,8 +15,8 @@ def test_an_ask_leaves_ahead_of_buffered_sends_and_a_retry_repeats_it(image):
         ctx.send("peer", "sent"); ctx.ask("peer", "asked", 100).await?; assert!(ctx.state);"""
     actor = start(image, body, state=False)
     deliver(image, actor, 1)
-    image.set_state(actor, True)
-    image.restart(actor)
+    image.control.set_state(actor, True)
+    image.control.restart(actor)
     image.settle()
     assert state(peer) == ["asked", "asked", "sent"]
 
@@ -28,7 +28,7 @@ def test_an_address_can_be_stored_and_answered_once_later(image):
     deliver(image, asker, ["keeper", 0])
     assert (asker.status, asker.waiting_for) == ("suspended", "a reply from keeper")
     deliver(image, keeper, "first", "second")
-    assert (state(asker), image.asks, image.next_deadline) == ("first", {}, None)
+    assert (state(asker), image.parts.asks.by_address, image.next_deadline) == ("first", {}, None)
 
 
 @pytest.mark.parametrize(
@@ -37,9 +37,14 @@ def test_an_address_can_be_stored_and_answered_once_later(image):
         (None, 1, None, "timeout"),
         (None, "boom", None, "failed"),
         (lambda image: deliver(image, "peer", "boom"), 1, None, "failed"),
-        (lambda image: image.kill("peer"), 1, None, "gone"),
-        (None, 1, lambda image: image.kill("peer"), "gone"),
-        (lambda image: (image.pause("peer"), send(image, "peer", 1, 2)), 1, None, "mailbox_full"),
+        (lambda image: image.control.kill("peer"), 1, None, "gone"),
+        (None, 1, lambda image: image.control.kill("peer"), "gone"),
+        (
+            lambda image: (image.control.pause("peer"), send(image, "peer", 1, 2)),
+            1,
+            None,
+            "mailbox_full",
+        ),
     ],
 )
 def test_why_an_ask_gets_no_reply(image, before, question, after, error):
@@ -71,89 +76,14 @@ def test_an_actor_takes_one_message_at_a_time_while_it_awaits(image):
 
 def test_a_client_can_ask(image):
     actor, done = start(image, "if msg > 0 { ctx.reply(msg * 2); }"), []
-    image.ask(actor, 21, done.append)
-    image.ask(actor, 0, done.append, timeout_ms=50)
-    image.cancel_ask(image.ask(actor, 5, done.append))
+    image.mail.ask(actor, 21, done.append)
+    image.mail.ask(actor, 0, done.append, timeout_ms=50)
+    image.mail.ask(actor, 5, done.append).drop()
     image.advance(50)
     assert [(ask.reply, ask.error and ask.error.code) for ask in done] == [
         (42, None),
         (None, "timeout"),
     ]
-
-
-def test_a_client_is_refused_by_a_full_mailbox_which_counts_the_reserved_message(image):
-    actor = spawn(image, "collector", mailbox=2)
-    deliver(image, actor, "boom", 1)
-    with refused("mailbox_full", "holds 2"):
-        send(image, actor, 2)
-
-
-def test_a_commit_waits_for_room_and_waiters_go_in_turn(image):
-    sink = spawn(image, "collector", name="sink", mailbox=1)
-    senders = [start(image, 'ctx.send("sink", msg); ctx.state = "done";') for _ in range(4)]
-    image.pause(sink)
-    for number in (3, 1, 2, 0):
-        deliver(image, senders[number], number)
-    assert [each.status for each in senders] == ["suspended"] * 3 + ["idle"]
-    assert (senders[0].waiting_for, state(senders[0])) == ("room in the mailbox of sink", None)
-    image.pause(senders[2])
-    image.resume(sink)
-    image.settle()
-    assert state(sink) == [3, 1, 0]
-    image.resume(senders[2])
-    image.settle()
-    assert state(sink) == [3, 1, 0, 2]
-
-
-@pytest.mark.parametrize("relieve", ["kill", "skip", "set_mailbox"])
-def test_any_way_of_making_room_ends_the_wait(image, relieve):
-    sink, sender = spawn(image, "collector", name="sink", mailbox=1), start(image, SEND_ALL)
-    deliver(image, sink, "boom")
-    deliver(image, sender, {"sink": 1})
-    getattr(image, relieve)(sink, *([[], []] if relieve == "set_mailbox" else []))
-    image.settle()
-    assert state(sender) is True
-
-
-@pytest.mark.parametrize(
-    ("messages", "cause"),
-    [
-        ([{"sink": 3}], "it sends 3 messages to sink, whose mailbox holds 2"),
-        ([{"me": 2}, {}], "its own mailbox has no room"),
-    ],
-)
-def test_a_wait_that_can_never_end_fails(image, messages, cause):
-    spawn(image, "collector", name="sink", mailbox=2)
-    actor = start(image, SEND_ALL, name="me", mailbox=2)
-    deliver(image, actor, *messages)
-    assert cause in actor.failure.text
-
-
-def test_a_cycle_of_full_mailboxes_fails_one_actor_and_names_it(image):
-    a, b = (start(image, SEND_ALL, name=name, mailbox=1) for name in "ab")
-    send(image, a, {"b": 1})
-    deliver(image, b, {"a": 1})
-    assert "b -> a -> b" in b.failure.text
-    assert a.status == "suspended"
-
-
-def test_asking_an_actor_that_waits_for_room_in_your_mailbox_is_a_deadlock(image):
-    asker, sender = start(image, ASK, name="asker", mailbox=1), start(image, SEND_ALL, name="s")
-    send(image, sender, {"asker": 1})
-    image.pause(sender)
-    deliver(image, asker, ["s", {}])
-    image.resume(sender)
-    while asker.state is None:
-        image.tick()
-    assert (state(asker), image.now < 100) == ("!deadlock", True)
-
-
-def test_timers_overfill_a_mailbox_without_breaking_a_loop(image):
-    body = """if let 0 = msg { for _ in 0..3 { ctx.send_after(0, ctx.me, "tick"); } }
-        ctx.state += 1; if msg is i64 && msg < 5 { ctx.send(ctx.me, msg + 1); }"""
-    actor = start(image, body, state=0, mailbox=1)
-    deliver(image, actor, 0)
-    assert (actor.status, state(actor)) == ("idle", 9)
 
 
 @pytest.fixture
@@ -170,25 +100,29 @@ def test_host_calls_are_requested_and_answered_from_outside(hosted):
         ctx.state = [pages, web::get(#{ k: 1 })];"""
     actor = start(hosted, body)
     deliver(hosted, actor, 0)
-    first, second = hosted.take_host_calls()
-    hosted.finish_host_call(second, "B")
-    hosted.finish_host_call(first, "A")
+    first, second = hosted.parts.waits.take_calls()
+    hosted.parts.waits.finish_call(second, "B")
+    hosted.parts.waits.finish_call(first, "A")
     hosted.settle()
-    [call] = hosted.take_host_calls()
-    assert (call.function, to_python(call.args[0]), hosted.awaiting_host) == ("get", {"k": 1}, 1)
-    hosted.finish_host_call(call, from_python([5]))
+    [call] = hosted.parts.waits.take_calls()
+    assert (call.function, to_python(call.args[0]), len(hosted.parts.waits.open_calls)) == (
+        "get",
+        {"k": 1},
+        1,
+    )
+    hosted.parts.waits.finish_call(call, from_python([5]))
     hosted.settle()
-    assert (state(actor), hosted.awaiting_host) == ([["A", "B"], [5]], 0)
+    assert (state(actor), len(hosted.parts.waits.open_calls)) == ([["A", "B"], [5]], 0)
 
 
 def test_a_host_error_fails_its_caller_and_a_late_result_is_ignored(hosted):
     actor = start(hosted, "ctx.state = web::get(1);")
     deliver(hosted, actor, 0)
-    [stale] = hosted.take_host_calls()
-    hosted.restart(actor)
+    [stale] = hosted.parts.waits.take_calls()
+    hosted.control.restart(actor)
     hosted.settle()
-    hosted.finish_host_call(stale, "late")
-    hosted.fail_host_call(*hosted.take_host_calls(), "KeyError: 1")
+    hosted.parts.waits.finish_call(stale, "late")
+    hosted.parts.waits.fail_call(*hosted.parts.waits.take_calls(), "KeyError: 1")
     hosted.settle()
     assert actor.failure.text == "the host function `web::get` failed: KeyError: 1"
     assert actor.state is None
@@ -199,3 +133,28 @@ def test_asking_a_child_before_the_commit_says_why_it_is_gone(image):
     deliver(image, actor, 0)
     assert actor.failure.text == "`handle` returned an error: gone"
     assert "exists only from this handler's commit" in actor.logs[0].text
+
+
+def test_a_tick_after_running_gives_every_actor_a_slice(image):
+    actors = [start(image, "ctx.state += 1;", state=0) for _ in range(2)]
+    for actor in actors:
+        send(image, actor, 0, 0)
+    image.run(fuel=1)
+    assert [state(actor) for actor in actors] == [1, 0]
+    image.tick()
+    assert [state(actor) for actor in actors] == [2, 1]
+
+
+def test_nested_joins_and_selects_wake_for_each_answer(image):
+    start(image, "ctx.sleep(msg).await; ctx.reply(msg);", name="slow")
+    body = """
+    let pair = |a, b| async {
+        let first = async { select { _ = ctx.sleep(a) => a, _ = ctx.sleep(99) => 0 } };
+        std::future::join([first, async { ctx.ask("slow", b, 999).await? }]).await
+    };
+    ctx.state = std::future::join([pair(9, 1), pair(2, 7), pair(5, 3)]).await;
+    """
+    actor = start(image, body)
+    send(image, actor, None)
+    image.advance(50)
+    assert state(actor) == [[9, 1], [2, 7], [5, 3]]

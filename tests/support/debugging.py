@@ -11,7 +11,9 @@ from types import GeneratorType
 import pytest
 
 from runa_core.debug.model import BreakpointSpec
-from runa_core.image import ImageError, source_id
+from runa_core.debug.target import LiveImage
+from runa_core.errors import ImageError
+from runa_core.image import source_id
 from runa_core.ops import debug as ops
 from runa_core.ops.context import Context
 from runa_core.ops.errors import OpError
@@ -39,6 +41,10 @@ class World:
         self.texts = {source_id(text): text for text in sources.values()}
         self.due = deque()
         self._shared = {}
+
+    @property
+    def target(self):
+        return LiveImage(self.image)
 
     def shared(self, factory):
         if factory not in self._shared:

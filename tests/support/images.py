@@ -4,7 +4,9 @@ from contextlib import contextmanager
 
 import pytest
 
-from runa_core.image import Image, ImageError, MemoryFiles, Sources, from_python, to_python
+from runa_core.errors import ImageError
+from runa_core.image import Image, MemoryFiles, Sources, actor_compiler
+from runa_core.values import from_python, to_python
 
 COLLECTOR = """
 pub fn handle(ctx, msg) {
@@ -22,11 +24,12 @@ def handler(body, *items):
 
 
 def image_of(seed=0, host_modules=(), **sources):
-    return Image(seed, Sources(MemoryFiles({"collector": COLLECTOR, **sources})), host_modules)
+    files = MemoryFiles({"collector": COLLECTOR, **sources})
+    return Image(seed, Sources(files), actor_compiler(host_modules))
 
 
 def spawn(image, path, state=None, **options):
-    return image.spawn(path, from_python(state), **options)
+    return image.control.spawn(path, from_python(state), **options)
 
 
 def start(image, body, *items, state=None, **options):
@@ -38,13 +41,17 @@ def start(image, body, *items, state=None, **options):
 
 def send(image, who, *messages):
     for message in messages:
-        image.send(who, from_python(message))
+        image.mail.send(who, from_python(message))
 
 
 def deliver(image, who, *messages):
     """Send, and run until the image is idle."""
     send(image, who, *messages)
     assert image.settle()
+
+
+def operation(image, name):
+    return getattr(image.code if name == "reload" else image.control, name)
 
 
 def state(actor):

@@ -2,11 +2,11 @@
 
 import re
 
+from runa_core.image import actor_library
 from runa_core.rune.analysis import analyze
 from runa_core.rune.source import SourceFile
-from runa_lsp.project import checking_library
 
-LIBRARY = checking_library()
+LIBRARY = actor_library()
 
 
 def unmark(marked):

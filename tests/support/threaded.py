@@ -10,14 +10,14 @@ from runa_ws.server import listen
 
 
 @contextlib.contextmanager
-def serve_in_thread(**options):
+def serve_in_thread(address="127.0.0.1:0", **options):
     """Takes the fields of HostOptions, and gives the address."""
     started = Future()
 
     async def run():
         try:
             async with Host(HostOptions(**options)) as host:
-                server = await listen(host, "127.0.0.1:0")
+                server = await listen(host, address)
                 stop = asyncio.Event()
                 started.set_result((server.address, asyncio.get_running_loop(), stop))
                 await stop.wait()
@@ -27,9 +27,9 @@ def serve_in_thread(**options):
 
     thread = threading.Thread(target=asyncio.run, args=[run()], daemon=True)
     thread.start()
-    address, loop, stop = started.result()
+    bound, loop, stop = started.result()
     try:
-        yield address
+        yield bound
     finally:
         loop.call_soon_threadsafe(stop.set)
         thread.join()

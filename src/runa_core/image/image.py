@@ -1,53 +1,58 @@
-"""The image: actors and their code, with a scheduler, a clock and controls for debuggers."""
+"""The image: actors and their code, with a scheduler and a clock."""
 
-from __future__ import annotations
+from collections.abc import Iterable
+from functools import partial
 
-from collections.abc import Container, Hashable, Iterable
-
-from runa_core.image import lifecycle
-from runa_core.image.actor import Actor
-from runa_core.image.clock import check_delay
-from runa_core.image.errors import ErrorCode, ImageError
-from runa_core.image.host_calls import HostModule
-from runa_core.image.library import actor_library
-from runa_core.image.operations.actors import Who
+from runa_core.errors import ErrorCode, ImageError
+from runa_core.image.code.compiler import Compiler
+from runa_core.image.code.hosts import HostModule
+from runa_core.image.code.sources import Sources
 from runa_core.image.operations.code import CodeOperations
-from runa_core.image.replay import Replay
-from runa_core.image.scheduler import DEFAULT_BUDGET, SLICE_FUEL, Progress, Scheduler
-from runa_core.image.sources import Sources
+from runa_core.image.operations.control import Control
+from runa_core.image.operations.looking import look_aside
+from runa_core.image.operations.mail import Mail
+from runa_core.image.parts import Parts
+from runa_core.image.schedule.scheduler import DEFAULT_BUDGET, RUNNING_BUDGET
+from runa_core.image.turn.library import actor_library
+from runa_core.image.turn.limits import check_delay
+from runa_core.image.turn.sandbox import Sandbox
 
 DEFAULT_MAX_TICKS = 100_000
+RUN_FUEL = 30_000
+"""How much a running image does before it lets its host answer requests."""
 
 
-class Image(CodeOperations):
+def actor_compiler(host_modules: Iterable[HostModule] = ()) -> Compiler:
+    return Compiler(tuple(host_modules), actor_library)
+
+
+class Image:
+    """Makes time pass for a set of actors. Clients change them by `control`, `mail` and `code`."""
+
     def __init__(
-        self, seed: int = 0, sources: Sources | None = None, host_modules: Iterable[HostModule] = ()
+        self, seed: int = 0, sources: Sources | None = None, compiler: Compiler | None = None
     ) -> None:
-        super().__init__(seed, sources or Sources(), actor_library(host_modules))
+        compiler = actor_compiler() if compiler is None else compiler
+        self.parts = parts = Parts(seed, sources or Sources(), compiler)
+        self.control, self.mail, self.code = Control(parts), Mail(parts), CodeOperations(parts)
+        self.sources, self.compiler, self.clock = parts.sources, parts.compiler, parts.clock
+        self.journal, self.events = parts.journal, parts.activity.events
+        self.observers, self.dead_letters = parts.observers, parts.post.dead_letters
+        self.actors, self.failures = parts.directory.actors, parts.failures
+        self.logbook, self.sent_keys = parts.activity.logbook, parts.sent_keys
+        self.find, self.actor = parts.directory.find, parts.directory.require
+        self.sandbox = Sandbox(partial(look_aside, parts))
         self.running = False
         """Whether real time moves the clock. If not, each tick moves it by a millisecond."""
-        self._scheduler = Scheduler(self)
-        self._held: dict[Hashable, set[Actor]] = {}
 
     @property
     def version(self) -> int:
         """Rises whenever anything that a client can see has changed."""
-        return self.events.cursor + self.quiet_changes
-
-    def close(self) -> None:
-        """Unwind every active invocation. Their messages stay reserved."""
-        for actor in self.actors.values():
-            lifecycle.abandon(self, actor)
-
-    # The scheduler and the clock
+        return self.events.cursor + self.parts.activity.quiet_changes
 
     @property
     def busy(self) -> bool:
-        return self._scheduler.busy
-
-    @property
-    def ticks(self) -> int:
-        return self._scheduler.ticks
+        return self.parts.ticks.busy
 
     @property
     def now(self) -> int:
@@ -57,23 +62,29 @@ class Image(CodeOperations):
     def next_deadline(self) -> int | None:
         return None if self.clock.freezers else self.clock.next_due()
 
-    def tick(self, budget: int = DEFAULT_BUDGET) -> None:
-        self._scheduler.tick(_check_budget(budget), moves_clock=not self.running)
+    def close(self) -> None:
+        """Unwind every active turn. Their messages stay reserved."""
+        for actor in self.actors.values():
+            self.parts.lifecycle.abandon(actor)
 
-    def run(self, fuel: int = SLICE_FUEL) -> bool:
-        """Work for about `fuel` instructions, in large turns. True if there is more to do."""
-        self._scheduler.run(fuel)
+    def tick(self, budget: int = DEFAULT_BUDGET) -> None:
+        self._tick(budget, moves_clock=not self.running)
+
+    def run(self, fuel: int = RUN_FUEL) -> bool:
+        """Work for about `fuel` instructions, in large slices. True if there is more to do."""
+        self.parts.scheduler.run(self.parts.ticks.until_idle(), RUNNING_BUDGET, fuel)
         return self.busy
 
     def settle(self, max_ticks: int = DEFAULT_MAX_TICKS, budget: int = DEFAULT_BUDGET) -> bool:
         """Tick until nobody can run. False if `max_ticks` were not enough."""
-        last = self.ticks + max_ticks
-        while self.busy and self.ticks < last:
+        for _ in range(max_ticks):
+            if not self.busy:
+                break
             self.tick(budget)
         return not self.busy
 
     def elapse(self, ms: int) -> None:
-        """Real time has passed. A frozen clock never learns of it."""
+        """Note that real time has passed. A frozen clock never learns of it."""
         if not self.clock.freezers:
             self.clock.move_to(self.now + ms)
 
@@ -81,98 +92,17 @@ class Image(CodeOperations):
         self, ms: int, max_ticks: int = DEFAULT_MAX_TICKS, budget: int = DEFAULT_BUDGET
     ) -> bool:
         """Move the clock by exactly `ms`, letting actors settle at each alarm on the way."""
-        clock, end, last = self.clock, self.now + check_delay(ms), self.ticks + max_ticks
-        _check_budget(budget)
+        clock, end = self.clock, self.now + check_delay(ms)
         while True:
-            while self.busy and self.ticks < last:
-                self._scheduler.tick(budget, moves_clock=False)
+            while max_ticks and self.busy:
+                self._tick(budget, moves_clock=False)
+                max_ticks -= 1
             if clock.now == end:
                 return not self.busy
             due = clock.next_due()
-            clock.move_to(end if due is None or self.ticks >= last else min(due, end))
+            clock.move_to(end if due is None or not max_ticks else min(due, end))
 
-    # For debuggers
-
-    def hold(self, actor: Actor, owner: Hashable) -> None:
-        """Keep an actor from running until each owner has released it."""
-        if owner not in actor.holds:
-            self._held.setdefault(owner, set()).add(actor)
-            self._set_holds(actor, (*actor.holds, owner))
-
-    def release(self, actor: Actor, owner: Hashable) -> None:
-        if owner in actor.holds:
-            self._held[owner].remove(actor)
-            if not self._held[owner]:
-                del self._held[owner]
-            self._set_holds(actor, tuple(each for each in actor.holds if each != owner))
-
-    def _set_holds(self, actor: Actor, holds: tuple[Hashable, ...]) -> None:
-        actor.holds = holds
-        self.quiet_changes += 1
-        self.reconsider(actor)
-
-    def hold_all(self, owner: Hashable, exempt: Container[Actor] = ()) -> None:
-        """Hold every actor, present or future, that is not in `exempt` at the time of its turn."""
-        self.held_together[owner] = exempt
-        self.quiet_changes += 1
-
-    def unhold_all(self, owner: Hashable) -> None:
-        self.held_together.pop(owner, None)
-        self.quiet_changes += 1
-
-    def release_all(self, owner: Hashable) -> None:
-        """Undo every hold and freeze of that owner."""
-        for actor in list(self._held.get(owner, ())):
-            self.release(actor, owner)
-        self.unhold_all(owner)
-        self.thaw_clock(owner)
-
-    def is_held(self, actor: Actor, except_by: Hashable = None) -> bool:
-        together = [owner for owner, exempt in self.held_together.items() if actor not in exempt]
-        return any(owner != except_by for owner in [*actor.holds, *together])
-
-    def freeze_clock(self, owner: Hashable) -> None:
-        self.clock.freezers.add(owner)
-
-    def thaw_clock(self, owner: Hashable) -> None:
-        self.clock.freezers.discard(owner)
-
-    def step(self, actor: Actor, budget: int) -> Progress:
-        """Give one actor a turn, even if it is paused or held. The clock stands still."""
-        return self._scheduler.step(actor, _check_budget(budget))
-
-    def announce_failure(self, actor: Actor) -> None:
-        lifecycle.announce_failure(self, actor)
-
-    def retry(self, who: Who, reload: bool = True) -> None:
-        """Handle the reserved message afresh. A failure that was kept quiet stays so."""
-        actor = self.actor(who)
-        if reload:
-            self.reload(actor)
-        lifecycle.restart(self, actor)
-
-    def adopt(self, actor: Actor, replay: Replay) -> None:
-        """Go on from where a replay of the active or failed invocation stands."""
-        original, failure = actor.active, actor.failure
-        entry = original.entry if original else failure and failure.entry
-        if entry is not replay.entry or replay.entry.state is not actor.state:
-            raise ImageError(
-                ErrorCode.INVALID_STATE, "only the invocation in progress can take another course"
-            )
-        if entry.code is not actor.code or entry.message not in (None, actor.reserved):
-            raise ImageError(
-                ErrorCode.INVALID_STATE, "the code or the message has changed since that failure"
-            )
-        replay.go_live(self, actor, original)
-        if original is not None:
-            original.release()
-            original.invocation.cancel()
-        actor.active, actor.failure = replay, None
-        self.touch(actor)
-        self.reconsider(actor)
-
-
-def _check_budget(budget: int) -> int:
-    if budget < 1:
-        raise ImageError(ErrorCode.INVALID_ARGUMENT, "a budget must be at least 1")
-    return budget
+    def _tick(self, budget: int, moves_clock: bool) -> None:
+        if budget < 1:
+            raise ImageError(ErrorCode.INVALID_ARGUMENT, "a budget must be at least 1")
+        self.parts.scheduler.run(self.parts.ticks.one(moves_clock), budget)

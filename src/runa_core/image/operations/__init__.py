@@ -1,1 +1,1 @@
-"""The methods of `Image`, by subject. Each happens whole, or raises `ImageError`."""
+"""What a client can do to an image. Each operation happens whole, or raises `ImageError`."""

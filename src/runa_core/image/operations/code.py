@@ -1,134 +1,129 @@
 """Changing the code of actors, and the sources that they use."""
 
-from __future__ import annotations
-
 from attrs import evolve
 
-from runa_core.image import lifecycle
-from runa_core.image.actor import DEFAULT_MAILBOX, Actor, Behavior
-from runa_core.image.code import Code
-from runa_core.image.errors import ErrorCode, ImageError, quote
-from runa_core.image.operations.actors import ActorOperations, Who
-from runa_core.image.sources import Source, check_path, check_text
+from runa_core.errors import ErrorCode, ImageError, quote
+from runa_core.image.actors.actor import Actor
+from runa_core.image.actors.directory import Who
+from runa_core.image.code.compiler import Behavior, Code
+from runa_core.image.code.sources import Source, check_path, check_text
+from runa_core.image.parts import Parts
 from runa_core.rune.diagnostics import Diagnostic
 
 
-class CodeOperations(ActorOperations):
-    def spawn_script(self, path: str) -> Actor:
-        """An actor that runs a source's top-level statements, or else its `main`, and stops."""
-        code = self.compile(path)
-        function = code.unit.entry()
-        if function is None or function.arity != 0:
-            raise ImageError(
-                ErrorCode.COMPILE_ERROR,
-                f"{quote(path)} has nothing to run: no top-level statement, and no `fn main()`",
-            )
-        actor = lifecycle.spawn(self, Behavior(path, code), None, None, DEFAULT_MAILBOX)
-        actor.is_script = True
-        self.reconsider(actor)
-        return actor
+class CodeOperations:
+    """Reloads, temporary behaviors, and the changes to sources that concern their actors."""
+
+    def __init__(self, parts: Parts) -> None:
+        self._parts, self._sources, self._compiler = parts, parts.sources, parts.compiler
+        self._actors, self._actor = parts.directory.actors, parts.directory.require
 
     def compile(self, path: str) -> Code:
-        return self.compiler.compile(self.sources.read(path), self.sources)
+        return self._compiler.compile(self._sources.read(path), self._sources)
 
     def validate(self, text: str, path: str | None = None) -> list[Diagnostic]:
-        """As if `text` stood at `path`. Nothing is saved, run or cached."""
+        """As if `text` stood at `path`. Nothing is saved, run or cached, so any thread may ask."""
         check_text(text)
-        return self.compiler.validate(Source.of(check_path(path or "unsaved"), text), self.sources)
+        root = Source.of(check_path(path or "unsaved"), text)
+        return self._compiler.validate(root, self._sources.detached())
 
     def is_stale(self, who: Who) -> bool:
         """Whether a reload would change the code of an actor that follows its source."""
-        behavior = self.actor(who).behavior
-        source = self.sources.last_seen(behavior.path)
+        behavior = self._actor(who).behavior
+        source = self._sources.last_seen(behavior.path)
         return not behavior.temporary and not (
             source is not None
             and source.source_id == behavior.code.source.source_id
-            and behavior.code.has_modules(self.sources.last_seen)
+            and behavior.code.has_modules(self._sources.last_seen)
         )
 
     def reload(self, who: Who) -> None:
-        actor = self.actor(who)
+        actor = self._actor(who)
         self.become(actor, _next(actor).path)
 
     def become(self, who: Who, path: str) -> None:
-        actor = self.actor(who)
-        behavior = Behavior(path, self.compile(path)) if actor.is_script else self.load(path)
+        actor = self._actor(who)
+        behavior = Behavior(path, self.compile(path)) if actor.is_script else self._parts.load(path)
         if actor.is_script and behavior.code.unit.entry() is None:
             raise ImageError(ErrorCode.COMPILE_ERROR, f"{quote(path)} has nothing to run")
-        lifecycle.schedule_install(self, actor, behavior)
+        self._parts.installer.schedule(actor, behavior)
 
     def reload_all(self, path: str | None = None) -> list[Actor]:
         """Every actor, or those whose code comes from `path`; none if any source is broken."""
         if path is not None:
-            self.sources.read(path)
+            self._sources.read(path)
         actors = [
             actor
-            for actor in self.actors.values()
+            for actor in self._actors.values()
             if not (actor.is_script or _next(actor).temporary)
             and (path in (None, _next(actor).path) or path in list(_next(actor).code.sources)[1:])
         ]
-        loaded = {each: self.load(each) for each in dict.fromkeys(_next(a).path for a in actors)}
+        loaded = {
+            each: self._parts.load(each) for each in dict.fromkeys(_next(a).path for a in actors)
+        }
         for actor in actors:
-            lifecycle.schedule_install(self, actor, loaded[_next(actor).path])
+            self._parts.installer.schedule(actor, loaded[_next(actor).path])
         return actors
 
     def behavior(self, who: Who) -> Source:
-        """The text to edit as a temporary behaviour: the one there is, or else the loaded text."""
-        actor = self.actor(who)
+        """The text to edit as a temporary behavior: the one there is, or else the loaded text."""
+        actor = self._actor(who)
         behavior = _next(actor) if _next(actor).temporary else actor.behavior
         return evolve(behavior.code.source, path=behavior.path)
 
     def set_behavior(self, who: Who, text: str, expected_id: str | None = None) -> Source:
-        actor = self.actor(who)
+        actor = self._actor(who)
         check_text(text)
         current = self.behavior(actor)
         if expected_id not in (None, current.source_id):
             raise _behavior_conflict(actor)
         source = Source.of(current.path, text)
-        code = self.compiler.compile(source, self.sources)
+        code = self._compiler.compile(source, self._sources)
         code.check_actor()
         before = _next(actor) if _next(actor).temporary else actor.behavior
         behavior = Behavior(current.path, code, replaces=before.replaces or before.code)
-        lifecycle.schedule_install(self, actor, behavior)
+        self._parts.installer.schedule(actor, behavior)
         return source
 
     def publish_behavior(
         self, who: Who, path: str, behavior_id: str, expected_source_id: str | None
     ) -> Source:
-        """Copy a temporary behaviour to its working source, if neither has changed."""
-        actor = self.actor(who)
+        """Copy a temporary behavior to its working source, if neither has changed."""
+        actor = self._actor(who)
         if not _next(actor).temporary:
             raise ImageError(ErrorCode.INVALID_STATE, f"{actor.label} has no temporary behavior")
         current = self.behavior(actor)
         if (current.path, current.source_id) != (path, behavior_id):
             raise _behavior_conflict(actor)
-        return self.sources.save(path, current.text, expected_source_id)
+        return self._sources.save(path, current.text, expected_source_id)
 
     def users_of(self, path: str) -> list[Actor]:
         """The actors whose installed or pending path this is."""
-        return [a for a in self.actors.values() if path in (a.path, _next(a).path)]
+        return [
+            a for a in self._actors.values() if path in (b.path for b in (a.behavior, *a.installs))
+        ]
 
     def rename_source(self, old: str, new: str, update_actors: bool = False) -> list[Actor]:
-        self.sources.check_rename(old, new)
+        self._sources.check_rename(old, new)
         users = self.users_of(old)
         if users and not update_actors:
             raise _in_use(old, users, "their paths would have to change with it")
-        self.sources.rename(old, new)
+        self._sources.rename(old, new)
 
         def moved(behavior: Behavior) -> Behavior:
             return evolve(behavior, path=new) if behavior.path == old else behavior
 
         for actor in users:
             actor.behavior = moved(actor.behavior)
-            actor.pending = actor.pending and moved(actor.pending)
+            actor.installs = tuple(map(moved, actor.installs))
             actor.upgrading_from = actor.upgrading_from and moved(actor.upgrading_from)
-            self.touch(actor)
+            self._parts.activity.touch(actor)
         return users
 
     def delete_source(self, path: str) -> None:
         if users := [actor for actor in self.users_of(path) if not actor.failure]:
             raise _in_use(path, users, "stop them first")
-        self.sources.delete(path)
+        self._sources.delete(path)
 
 
 def _next(actor: Actor) -> Behavior:

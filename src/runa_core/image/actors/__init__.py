@@ -1,0 +1,1 @@
+"""Actors, and the parts that keep their names, mail, waits and lives."""

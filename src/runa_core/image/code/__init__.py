@@ -1,0 +1,1 @@
+"""The image's sources, and the programs that are compiled from them."""

@@ -1,0 +1,1 @@
+"""What the image remembers of its past: turns, failures, events and dead letters."""

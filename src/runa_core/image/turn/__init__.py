@@ -1,0 +1,1 @@
+"""One turn: the data that describes it, the `ctx` through which it runs, and its replay."""
