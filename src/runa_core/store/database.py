@@ -2,48 +2,39 @@
 
 from __future__ import annotations
 
+import logging
 import os
+import shutil
 import sqlite3
 import threading
+import time
 import zlib
 from collections.abc import Iterator
-from contextlib import closing, contextmanager
+from contextlib import closing, contextmanager, suppress
+from itertools import count
 from pathlib import Path
 
-from runa_core.store.errors import StoreError, file_errors
-
-FORMAT_VERSION = 1
-APPLICATION_ID = int.from_bytes(b"Runa", "big")
+from runa_core.files import replacing, sync_folder
+from runa_core.store import migration, schema
+from runa_core.store.errors import StoreError, UnusableStore, file_errors
 
 _LOCK_WAIT_SECONDS = 0.5
-_SCHEMA = (
-    """CREATE TABLE revisions (
-        path TEXT NOT NULL, number INTEGER NOT NULL, text BLOB NOT NULL, checksum INTEGER NOT NULL,
-        PRIMARY KEY (path, number))""",
-    """CREATE TABLE batches (
-        number INTEGER PRIMARY KEY, lines BLOB NOT NULL, checksum INTEGER NOT NULL)""",
-    f"PRAGMA application_id = {APPLICATION_ID}",
-    f"PRAGMA user_version = {FORMAT_VERSION}",
-)
+_NEARLY_FULL_BYTES = 1024 * 1024
+_KEPT_LOG_BYTES = 8 * 1024 * 1024
+_PAGES_IN_A_STEP = 512
+_PAUSE_SECONDS = 0.001
 
 
 class Database:
-    """Holds the file's lock until it is closed. A file that it cannot vouch for is left alone."""
+    """An open `image.db`, locked until it is closed. A damaged or newer file is left alone."""
 
     def __init__(self, file: Path) -> None:
         self.file = file
         self.latest_flush = 0
         """Counts the flushes begun. An older one, written late, would spoil the log."""
         self._in_use = threading.Lock()
-        self._make_folder()
+        make_private_folder(file.parent)
         self._connect()
-
-    def _make_folder(self) -> None:
-        folder = self.file.parent
-        with file_errors("create", folder):
-            if not folder.is_dir():
-                folder.mkdir(parents=True)
-                (folder / ".gitignore").write_text("*\n", encoding="utf-8")
 
     def _connect(self) -> None:
         with self._errors():
@@ -66,11 +57,10 @@ class Database:
                 if not os.path.samestat(self.file.stat(), self._status):
                     raise StoreError(f"{self.file} was replaced while in use; restart the server")
                 return
-            self._make_folder()
+            make_private_folder(self.file.parent)
             copy = self.file.with_suffix(".restoring")
             copy.unlink(missing_ok=True)
-            with closing(sqlite3.connect(copy)) as target:
-                self.connection.backup(target)
+            self._copy_to(copy)
             self.connection.close()
             Path(f"{self.file}-wal").unlink(missing_ok=True)
             copy.replace(self.file)
@@ -79,34 +69,95 @@ class Database:
     def _prepare(self) -> None:
         run = self.connection.execute
         run("PRAGMA locking_mode = EXCLUSIVE")
+        run("PRAGMA synchronous = FULL")
+        run("PRAGMA fullfsync = ON")  # Without it, macOS leaves writes in the drive's cache.
         run("BEGIN EXCLUSIVE")
         (application,), (version,) = *run("PRAGMA application_id"), *run("PRAGMA user_version")
         is_new = (application, version) == (0, 0) and not list(run("SELECT 1 FROM sqlite_master"))
         if is_new:
-            for statement in _SCHEMA:
+            for statement in schema.NEW_FILE:
                 run(statement)
-        elif application != APPLICATION_ID:
-            raise StoreError(f"{self.file} is not a Runa image; it has been left as it is")
-        elif version > FORMAT_VERSION:
-            raise StoreError(
-                f"{self.file} has format version {version}, but this Runa reads only up to "
-                f"{FORMAT_VERSION}; upgrade Runa to open it"
-            )
+        elif application != schema.APPLICATION_ID:
+            raise UnusableStore(self.file, "is not a Runa image", "; it has been left as it is")
+        elif version > schema.FORMAT_VERSION:
+            known = f"this Runa reads only up to {schema.FORMAT_VERSION}"
+            problem = f"has format version {version}, but {known}"
+            raise UnusableStore(self.file, problem, "; upgrade Runa to open it")
+        elif list(run("SELECT 1 FROM sqlite_master WHERE type NOT IN ('table', 'index')")):
+            raise self.damaged("it has views or triggers")
         elif list(run("PRAGMA quick_check(1)")) != [("ok",)]:
             raise self.damaged("it fails SQLite's check")
         run("COMMIT")
+        if version == 1:
+            self._migrate()
         run("PRAGMA journal_mode = WAL")
-        run("PRAGMA synchronous = FULL")
+        run(f"PRAGMA journal_size_limit = {_KEPT_LOG_BYTES}")  # or it stays as large as it ever was
+
+    def _migrate(self) -> None:
+        with self.interpreting():
+            batches = migration.migrate_batches(self.batches())
+        suffixes = (f".format-1{f'.{number}' if number else ''}.db" for number in count())
+        copy = next(each for each in map(self.file.with_suffix, suffixes) if not each.exists())
+        try:
+            self._copy_to(copy)
+            self.connection.execute("BEGIN")
+            migration.migrate_tables(self.connection, batches)
+            self.connection.execute("COMMIT")
+        except sqlite3.Error:
+            copy.unlink(missing_ok=True)
+            raise
+        note = "%s now has format %d; the file as it was is kept as %s"
+        logging.getLogger("runa").warning(note, self.file, schema.FORMAT_VERSION, copy.name)
+
+    def _copy_to(self, file: Path) -> None:
+        """Write one whole file that also holds what is still in the write-ahead log."""
+        with closing(sqlite3.connect(file)) as target:
+            target.execute("PRAGMA fullfsync = ON")
+            self.connection.backup(target)
+        sync_folder(file.parent)
+
+    def copy_while_in_use(self, file: Path) -> None:
+        """From another thread: copy the file, and let transactions in between the steps.
+
+        SQLite applies their changes to the copy too, since they use the same connection.
+        """
+
+        def take_turns(*_: int) -> None:
+            self._in_use.release()
+            time.sleep(_PAUSE_SECONDS)
+            self._in_use.acquire()
+
+        with self._in_use, closing(sqlite3.connect(file)) as target:
+            target.execute("PRAGMA synchronous = OFF")
+            self.connection.backup(target, pages=_PAGES_IN_A_STEP, progress=take_turns)
+            target.execute("PRAGMA journal_mode = DELETE")
+
+    def batches(self) -> Iterator[tuple[int, bytes]]:
+        """The stored batches in order, each with its number."""
+        rows = self.connection.execute("SELECT * FROM batches ORDER BY number")
+        for expected, (number, lines, checksum) in enumerate(rows, 1):
+            if number != expected:
+                raise self.damaged("a batch is missing")
+            yield number, self.verified(lines, checksum)
+
+    @contextmanager
+    def interpreting(self) -> Iterator[None]:
+        """Report the file as damaged if the block trips over the lines of a batch."""
+        try:
+            yield
+        except (ValueError, LookupError, TypeError, AttributeError, RecursionError) as error:
+            raise self.damaged(f"a batch makes no sense: {error!r}") from None
 
     def close(self) -> None:
         with self._in_use, self._errors():
             self.connection.close()
 
     def damaged(self, cause: str) -> StoreError:
-        return StoreError(
-            f"{self.file} is damaged ({cause}) and has been left as it is; restore a backup, or "
-            "move it away to start again from the source files"
+        advice = (
+            " and has been left as it is; restore a backup, or move it away to start again from "
+            "the source files"
         )
+        return UnusableStore(self.file, f"is damaged ({cause})", advice)
 
     def verified(self, data: object, checksum: object) -> bytes:
         if not isinstance(data, bytes) or zlib.crc32(data) != checksum:
@@ -139,46 +190,38 @@ class Database:
                 ) from None
             if code in (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB, sqlite3.SQLITE_ERROR):
                 raise self.damaged(str(error)) from None
-            cause = "the disk is full" if code == sqlite3.SQLITE_FULL else error
+            cause = "the disk is full" if code == sqlite3.SQLITE_FULL or self._no_room() else error
             raise StoreError(f"cannot use {self.file}: {cause}") from None
         except UnicodeDecodeError:
             raise self.damaged("its schema is not text") from None
 
-
-class StoredHistory:
-    """Committed revisions; a `SourceHistory`."""
-
-    def __init__(self, database: Database) -> None:
-        self._database = database
-
-    def texts(self, path: str) -> list[str]:
-        with self._database.transaction() as connection:
-            rows = connection.execute(
-                "SELECT text, checksum FROM revisions WHERE path = ? ORDER BY number", (path,)
-            )
-            return [self._database.verified(*row).decode() for row in rows]
-
-    def append(self, path: str, text: str) -> int:
-        data = text.encode()
-        with self._database.transaction() as connection:
-            number = _count(connection, path) + 1
-            connection.execute(
-                "INSERT INTO revisions VALUES (?, ?, ?, ?)", (path, number, data, zlib.crc32(data))
-            )
-        return number
-
-    def rename(self, old: str, new: str) -> None:
-        with self._database.transaction() as connection:
-            connection.execute(
-                "UPDATE revisions SET path = ?, number = number + ? WHERE path = ?",
-                (new, _count(connection, new), old),
-            )
-
-    def delete(self, path: str) -> None:
-        with self._database.transaction() as connection:
-            connection.execute("DELETE FROM revisions WHERE path = ?", (path,))
+    def _no_room(self) -> bool:
+        """SQLite reports a full disk as any other error when it cannot create or grow a file."""
+        with suppress(OSError):
+            return shutil.disk_usage(self.file.parent).free < _NEARLY_FULL_BYTES
+        return False
 
 
-def _count(connection: sqlite3.Connection, path: str) -> int:
-    row = connection.execute("SELECT count(*) FROM revisions WHERE path = ?", (path,)).fetchone()
-    return int(row[0])
+def is_locked(file: Path) -> bool:
+    """Whether a server has the file open. The file may be damaged, and is not written."""
+    try:
+        uri = f"{file.absolute().as_uri()}?mode=ro"
+        with closing(sqlite3.connect(uri, uri=True, timeout=_LOCK_WAIT_SECONDS)) as connection:
+            connection.execute("PRAGMA user_version")
+    except sqlite3.Error as error:
+        return error.sqlite_errorcode & 0xFF in (sqlite3.SQLITE_BUSY, sqlite3.SQLITE_LOCKED)
+    return False
+
+
+def make_private_folder(folder: Path) -> None:
+    """Create `.runa/`, and keep it out of git."""
+    with file_errors("create", folder):
+        folder.mkdir(parents=True, exist_ok=True)
+        if not (folder / ".gitignore").exists():
+            with replacing(folder / ".gitignore") as stream:
+                stream.write(b"*\n")
+
+
+def wall_ms() -> int:
+    """The time of day, in milliseconds since 1970."""
+    return time.time_ns() // 1_000_000

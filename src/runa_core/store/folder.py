@@ -3,22 +3,25 @@
 from __future__ import annotations
 
 import os
-import shutil
 import stat
 from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
 from unicodedata import normalize
 
-from runa_core.image.errors import ErrorCode, ImageError, quote
-from runa_core.image.sources import MAX_SOURCE_BYTES, SUFFIX, check_path, path_problem
+from runa_core.errors import ErrorCode, ImageError, quote
+from runa_core.files import replacing, sync_folder
+from runa_core.image.code.sources import MAX_SOURCE_BYTES, SUFFIX, check_path, path_problem
 from runa_core.rune.source import SourceDecodeError, decode_source
 from runa_core.store.errors import StoreError, file_errors
 
 
 class SourceFolder:
+    """Reads and writes sources by path, and refuses a link that leads out of the folder."""
+
     def __init__(self, root: str | os.PathLike[str]) -> None:
         self.root = Path(os.path.realpath(root))
+        self.place = str(self.root)
         self._inside_as_of: dict[str, tuple[int, int, int]] = {}
         """Files found to lie inside. Following links takes longer than reading, so skip it then."""
 
@@ -77,23 +80,11 @@ class SourceFolder:
         return None
 
     def write(self, path: str, text: str) -> None:
-        """Replaces the file whole, so that neither a crash nor a full disk leaves half of it."""
         file = self._target(path)
-        draft = file.with_name(f".{file.name}.saving")
         with file_errors("write", file):
             file.parent.mkdir(parents=True, exist_ok=True)
-            draft.unlink(missing_ok=True)
-            try:
-                with draft.open("xb") as stream:
-                    stream.write(text.encode())
-                    stream.flush()
-                    os.fsync(stream.fileno())
-                with suppress(FileNotFoundError):
-                    shutil.copymode(file, draft)
-                draft.replace(file)
-            finally:
-                draft.unlink(missing_ok=True)
-            _sync(file.parent)
+            with replacing(file) as stream:
+                stream.write(text.encode())
 
     def rename(self, old: str, new: str) -> None:
         source, destination = self._link(old), self._link(new)
@@ -102,14 +93,14 @@ class SourceFolder:
         with file_errors("rename", source):
             destination.parent.mkdir(parents=True, exist_ok=True)
             source.rename(destination)
-            _sync(destination.parent)
+            sync_folder(destination.parent)
         self._prune(source.parent)
 
     def delete(self, path: str) -> None:
         file = self._link(path)
         with file_errors("delete", file), suppress(FileNotFoundError):
             file.unlink()
-            _sync(file.parent)
+            sync_folder(file.parent)
         self._prune(file.parent)
 
     def _target(self, path: str) -> Path:
@@ -134,13 +125,3 @@ class SourceFolder:
             while folder != self.root:
                 folder.rmdir()
                 folder = folder.parent
-
-
-def _sync(folder: Path) -> None:
-    """Make a change of names durable. Windows cannot open a folder, and has no need to."""
-    with suppress(OSError):
-        descriptor = os.open(folder, os.O_RDONLY)
-        try:
-            os.fsync(descriptor)
-        finally:
-            os.close(descriptor)

@@ -3,30 +3,37 @@
 from __future__ import annotations
 
 import os
-import time
 import zlib
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable, Iterator
+from itertools import chain
 from pathlib import Path
+from typing import IO
 
-from attrs import frozen
+from attrs import field, frozen
 
-from runa_core.image import HostModule, Image, Sources
-from runa_core.image.kernel import Unsaved
+from runa_core.image import HostModule, Image, Sources, actor_compiler
+from runa_core.store.backup import write_backup
 from runa_core.store.batches import Batch, Saved
-from runa_core.store.database import Database, StoredHistory
+from runa_core.store.database import Database, wall_ms
 from runa_core.store.errors import StoreError, file_errors
+from runa_core.store.failures import Allowance, FailureChanges, restore_failures
 from runa_core.store.folder import SourceFolder
+from runa_core.store.history import StoredHistory
 from runa_core.store.restore import Restorer
+from runa_core.store.unsaved import Unsaved
 
 MIN_LOG_BYTES = 1024 * 1024
-"""The log is replaced by a snapshot when it outgrows both this and the last snapshot."""
+"""The log is replaced by a snapshot when that would free this much, and more than it writes."""
+_WAITING_WEIGHT = 3
+"""Mail and timers count this many times there, since they will soon be gone by themselves."""
+_ENCODED_AHEAD_BYTES = 8 * 1024 * 1024
 CLOCK_LEASE_MS = 1_000
 """A running clock is stored this far ahead, so that its moving alone seldom needs a write."""
 
 
 @frozen
 class Flush:
-    """The image as of one moment, on its way to the file."""
+    """The changes of an image up to one moment, which are yet to be written to the file."""
 
     _database: Database
     _number: int
@@ -34,13 +41,34 @@ class Flush:
     is_snapshot: bool
     saved: Saved
     clock: int
+    failures: FailureChanges
+    _rows: list[bytes] = field(init=False, factory=list)
+    _unencoded: Iterator[bytes | None] = field(init=False)
+
+    @_unencoded.default
+    def _begin_encoding(self) -> Iterator[bytes | None]:
+        return self.batch.encode()
 
     @property
     def size(self) -> int:
-        return sum(map(len, self.batch.rows))
+        return self.batch.size
+
+    def encode(self) -> Iterator[None]:
+        """Make the bytes to write, with a pause every few milliseconds.
+
+        Of a large batch it makes only the start. `write` encodes the rest a row at a time, so
+        that storing an image does not take as much memory again as the image has.
+        """
+        yield from self.failures.encode()
+        for row in self._unencoded:
+            if row is not None:
+                self._rows.append(row)
+            if self.size >= _ENCODED_AHEAD_BYTES:
+                return
+            yield
 
     def write(self) -> None:
-        """Once the batch is encoded. Any thread may call it."""
+        """Write the encoded batch in one transaction. Any thread may call this."""
         with self._database.transaction() as connection:
             if self._number != self._database.latest_flush:
                 raise StoreError("a later flush has taken the place of this one")
@@ -48,55 +76,71 @@ class Flush:
                 connection.execute("DELETE FROM batches")
             connection.executemany(
                 "INSERT INTO batches (lines, checksum) VALUES (?, ?)",
-                [(row, zlib.crc32(row)) for row in self.batch.rows],
+                ((row, zlib.crc32(row)) for row in chain(self._rows, self._unencoded) if row),
             )
+            self.failures.write(connection)
 
 
 class Store:
-    def __init__(self, folder: SourceFolder, database: Database, persist: bool) -> None:
+    """Loads an image from its folder, and writes its changes back as a log of batches."""
+
+    def __init__(
+        self, folder: SourceFolder, database: Database, persist: bool, wall_clock: Callable[[], int]
+    ) -> None:
         self.folder = folder
         self.persist = persist
-        self.downtime_ms = 0
-        """Real time that passed between the stored clock and `load_image`."""
+        self._wall_clock = wall_clock
         self.min_log_bytes = MIN_LOG_BYTES
         self._database = database
         self._image: Image | None = None
         self._saved: Saved | None = None
         """What the next batch builds on. None if the file may differ, which takes a snapshot."""
+        self._unsaved = Unsaved()
+        self._stored_failures: frozenset[str] = frozenset()
+        self._allowance: Allowance | None = Allowance()
+        self.is_behind = False
+        """Whether the last flush left some failures for a later one."""
         self._stored_clock = 0
-        self._snapshot_bytes = 0
-        self._log_bytes = 0
+        self._all_bytes = 0
+        self._lasting_bytes = 0
+        """What the last snapshot took besides mail and timers. The next will take about as much."""
 
     @classmethod
-    def open(cls, directory: str | os.PathLike[str], persist: bool = False) -> Store:
+    def open(
+        cls,
+        directory: str | os.PathLike[str],
+        persist: bool = False,
+        wall_clock: Callable[[], int] = wall_ms,
+    ) -> Store:
         source, private = Path(directory, "source"), Path(directory, ".runa")
         with file_errors("create", source):
             source.mkdir(parents=True, exist_ok=True)
-        return cls(SourceFolder(source), Database(private / "image.db"), persist)
+        return cls(SourceFolder(source), Database(private / "image.db"), persist, wall_clock)
 
     def load_image(self, seed: int = 0, host_modules: Iterable[HostModule] = ()) -> Image:
         """Without `persist`, stored actors are neither loaded nor harmed."""
-        image = Image(seed, Sources(self.folder, StoredHistory(self._database)), host_modules)
+        sources = Sources(self.folder, StoredHistory(self._database))
+        image = Image(seed, sources, actor_compiler(host_modules))
+        image.clock.time_of_day = self._wall_clock
         if self.persist:
             self._restore(image)
-            self._image = image
             self._finish(self._capture(image, image.now))
+            self._image = image
+            image.observers.add(self._unsaved)
         return image
 
     def _restore(self, image: Image) -> None:
-        database, restorer = self._database, Restorer()
-        try:
-            with database.transaction() as connection:
-                rows = connection.execute("SELECT * FROM batches ORDER BY number")
-                for expected, (number, lines, checksum) in enumerate(rows, 1):
-                    if number != expected:
-                        raise database.damaged("a batch is missing")
-                    restorer.read(database.verified(lines, checksum))
-            restorer.fill(image)
-        except (ValueError, LookupError, TypeError, AttributeError) as error:
-            raise database.damaged(f"a batch makes no sense: {error!r}") from None
-        if restorer.header is not None:
-            self.downtime_ms = max(_wall_ms() - restorer.header["wall_ms"], 0)
+        restorer = Restorer(image)
+        with self._database.interpreting():
+            with self._database.transaction():
+                for _, batch in self._database.batches():
+                    restorer.read(batch)
+            restorer.fill()
+            with self._database.transaction() as connection:
+                self._stored_failures = restore_failures(connection, image)
+            if restorer.header is not None:
+                # In every mode: a later run could not tell the old timers from those set since.
+                image.elapse(max(self._wall_clock() - restorer.header["wall_ms"], 0))
 
     def flush(self) -> None:
         """Make all that has happened durable, as one step. If it fails, call it again later."""
@@ -110,48 +154,62 @@ class Store:
         loses nothing: the next is a snapshot.
         """
         image = self._image
-        if image is None or image.unsaved is None:
+        if image is None:
             return None
-        changed = image.unsaved.actors or image.unsaved.timers or image.now > self._stored_clock
-        if not changed and self._saved is not None:
+        changed = self._unsaved or self.is_behind or image.now > self._stored_clock
+        if not changed and self._saved and self._saved.key_count == image.sent_keys.count:
             return None
         return self._capture(image, image.now + (CLOCK_LEASE_MS if image.running else 0))
 
     def _capture(self, image: Image, clock: int) -> Flush:
         saved, self._saved = self._saved, None
-        unsaved, image.unsaved = image.unsaved, Unsaved()
-        outgrown = self._log_bytes > max(self.min_log_bytes, self._snapshot_bytes)
+        unsaved = self._unsaved
+        waiting = saved.waiting_bytes if saved else 0
+        spare = self._all_bytes - self._lasting_bytes - waiting
+        outgrown = spare > max(self.min_log_bytes, self._lasting_bytes + _WAITING_WEIGHT * waiting)
         is_snapshot = saved is None or outgrown
         saved = Saved() if saved is None or outgrown else saved
         batch = Batch(image, saved)
-        batch.add_actors(unsaved.actors if unsaved and not is_snapshot else image.actors.values())
-        batch.add_timers(unsaved.timers if unsaved and not is_snapshot else image.timers)
-        batch.add_image(clock, _wall_ms() + clock - image.now)
-        self._database.latest_flush += 1
-        return Flush(self._database, self._database.latest_flush, batch, is_snapshot, saved, clock)
+        if is_snapshot:
+            batch.add_actors(image.actors.values())
+            batch.add_timers(image.parts.post.timers)
+            batch.add_dead_letters(letter.message.id for letter in image.dead_letters)
+        else:
+            batch.add_actors(unsaved.actors)
+            batch.add_timers(unsaved.timers)
+            batch.add_dead_letters(unsaved.dead_letters)
+        batch.add_logs()
+        batch.add_keys()
+        unsaved.clear()
+        batch.add_image(clock, self._wall_clock() + clock - image.now)
+        self._database.latest_flush = number = self._database.latest_flush + 1
+        failures = FailureChanges(image, self._stored_failures, self._allowance)
+        return Flush(self._database, number, batch, is_snapshot, saved, clock, failures)
 
     def _finish(self, flush: Flush) -> None:
-        for _ in flush.batch.encode():
+        for _ in flush.encode():
             pass
         flush.write()
         self.end_flush(flush)
 
     def end_flush(self, flush: Flush) -> None:
-        """It has been written."""
+        """Note that the flush has been written, so that the next batch can build on it."""
         self._saved, self._stored_clock = flush.saved, flush.clock
+        self._stored_failures, self.is_behind = flush.failures.ids, flush.failures.leaves_some
         if flush.is_snapshot:
-            self._snapshot_bytes, self._log_bytes = flush.size, 0
+            self._all_bytes = flush.size
+            self._lasting_bytes = flush.size - flush.saved.waiting_bytes
         else:
-            self._log_bytes += flush.size + flush.batch.replay_cost
+            self._all_bytes += flush.size + flush.batch.replay_cost
+
+    def back_up(self, stream: IO[bytes]) -> None:
+        """Write a backup of all that has been flushed. Any thread may call this."""
+        write_backup(self._database, self.folder, stream)
 
     def close(self) -> None:
-        image, self._image = self._image, None
+        image, self._image, self._allowance = self._image, None, None
         try:
             if image is not None:
                 self._finish(self._capture(image, image.now))
         finally:
             self._database.close()
-
-
-def _wall_ms() -> int:
-    return time.time_ns() // 1_000_000
