@@ -284,3 +284,21 @@ def test_a_watch_on_a_large_state_sees_one_change(change):
     editor, _ = stopped_in(text, state=large)
     editor.break_on("data", editor.ask(ops.DebugDataTarget, "ctx.state").id)
     assert editor.walk("continue", "continue") == ["after", None]
+
+
+@pytest.mark.parametrize(
+    ("message", "written"),
+    [
+        ('{"}".len()}', "1"),
+        ("it's {'{'} and {'}'}", "it's '{' and '}'"),
+        ('{"\\"}"} {{{msg}}}', '"} {4}'),
+        ("{`a}${ #{ b: msg }.b }`}", "a}4"),
+        ("{msg /* } */} {if true { 1 } else { 2 }}", "4 1"),
+    ],
+)
+def test_a_logpoint_may_hold_any_expression(message, written):
+    world = World(main="pub fn handle(ctx, msg) {\n ctx.state = msg; // @here\n}")
+    actor, editor = world.spawn(), Editor(world)
+    editor.break_at("here", log_message=message)
+    world.deliver(actor, 4)
+    assert editor.output == [written]

@@ -135,3 +135,16 @@ def test_retry_runs_upgrade_and_then_the_message_with_no_tick():
     editor.ask(ops.DebugRetry)
     editor.world.finish_work()
     assert state(actor) == 107
+
+
+def test_a_retry_whose_upgrade_fails_commits_nothing_on_the_old_code():
+    editor, actor = stopped_in(DIVIDER, message=3, state=0)
+    world, mended = editor.world, DIVIDER.replace("12", "24")
+    world.save("main", mended + 'pub fn upgrade(ctx) { panic!("not yet"); }')
+    editor.ask(ops.DebugRetry, actor.order)
+    world.settle()
+    assert (state(actor), mail(actor)) == (0, [3]) and "not yet" in editor.stops[-1].text
+    world.save("main", mended)
+    editor.ask(ops.DebugRetry, actor.order)
+    world.settle()
+    assert state(actor) == 8

@@ -1,7 +1,7 @@
 import pytest
 
-from runa_core.debug.stack import MAX_SENDERS
-from runa_core.ops.execution import GetTrace
+from runa_core.debug.history.senders import MAX_SENDERS
+from runa_core.ops.execution import GetTrace, InspectTurn, TurnValues
 from tests.support.debugging import Connection, Editor, World, refused, stopped_in
 from tests.support.images import state
 
@@ -54,8 +54,6 @@ def test_the_stack_goes_on_through_the_senders():
     assert editor.scopes(1) == {}
     with refused("read_only"):
         editor.assign("n", "1", position=4)
-    with refused("invalid_argument"):
-        editor.go("restart_frame", frame=editor.frame(4))
     editor.go("continue")
     assert state(world.image.actor("store")) == 7
 
@@ -65,7 +63,7 @@ def test_the_stack_goes_on_through_the_senders():
 )
 def test_a_chain_of_senders_says_where_it_ends(kept, senders, last):
     world = World(main="pub fn handle(ctx, msg) {\n ctx.send(ctx.me, msg + 1); // @send\n}")
-    world.image.journal.max_entries = kept
+    world.image.journal.max_turns = kept
     actor, editor = world.spawn(), Editor(world)
     editor.break_at("send", condition="msg == 20")
     world.deliver(actor, 0)
@@ -133,6 +131,17 @@ def test_a_trace_holds_what_one_message_caused():
     )
     with refused("invalid_argument", "no message 999"):
         client.call(GetTrace(message_id="999"))
+
+
+def test_a_traced_turn_gives_its_message_and_the_state_around_it():
+    world = World(main="pub fn handle(ctx, msg) { ctx.state = msg; 1 / msg; }")
+    world.spawn("main")
+    world.deliver("main", 5, 7, 0)
+    client = Connection(world)
+    turns = [client.call(InspectTurn(each.id)) for each in client.call(GetTrace()).messages]
+    assert turns[1:] == [TurnValues(7, 5, 7), TurnValues(0, 7, 7)]
+    with refused("invalid_argument", "no turn 999"):
+        client.call(InspectTurn(999))
 
 
 def test_recent_messages():

@@ -5,7 +5,7 @@ import pytest
 from runa_core.ops import debug as ops
 from runa_core.ops.execution import InspectExecution, SetBreakpoints, StepActor
 from tests.support.debugging import Connection, Editor, World, marks, refused
-from tests.support.images import mail, state
+from tests.support.images import mail, operation, state
 
 TEXT = """
 fn inner(n) {
@@ -76,7 +76,7 @@ def test_only_a_paused_handler_can_be_stepped():
     assert client.call(InspectExecution("main")).frames == []
     with refused("invalid_state", "not paused"):
         client.call(StepActor("main"))
-    world.image.pause(actor)
+    world.image.control.pause(actor)
     with refused("invalid_state", "in no handler"):
         client.call(StepActor("main"))
 
@@ -88,7 +88,7 @@ def test_the_list_is_the_actors_own():
     other = world.spawn(name="other")
     world.deliver(other, "go")
     client.context.close()
-    world.image.resume(actor)
+    world.image.control.resume(actor)
     world.settle()
     assert (other.handled, actor.handled, actor.status) == (1, 1, "paused")
     with refused("limit_exceeded"):
@@ -100,7 +100,7 @@ def test_installing_code_clears_the_list(command, is_kept):
     world = World(main=TEXT)
     actor, client = world.spawn(), Connection(world)
     client.call(SetBreakpoints("main", [LINE["first"]]))
-    getattr(world.image, command)(actor)
+    operation(world.image, command)(actor)
     assert bool(client.call(InspectExecution("main")).breakpoints) is is_kept
 
 
@@ -181,7 +181,7 @@ def test_a_condition_in_a_session_stops_only_its_actor():
 def test_what_ends_a_session(command, why):
     world = World(main=TEXT)
     actor, editor = world.spawn(), Editor(world, "main")
-    getattr(world.image, command)(actor)
+    operation(world.image, command)(actor)
     assert editor.events[-1].kind == "ended" and why in editor.events[-1].text
     with refused("unknown_session"):
         editor.frames()

@@ -5,7 +5,7 @@ import random
 
 import pytest
 
-from runa_core.image import ImageError
+from runa_core.errors import ImageError
 from runa_core.ops import debug as ops
 from runa_core.ops.errors import OpError
 from runa_core.ops.execution import SetBreakpoints, StepActor
@@ -54,7 +54,15 @@ def act(chance, world, actor, editor):
         lambda: editor.ask(ops.DebugRetry, thread),
         lambda: editor.call(StepActor("main", pick(["into", "over", "out"]))),
         lambda: editor.call(SetBreakpoints("main", [chance.randint(1, 10)])),
-        lambda: pick([image.pause, image.resume, image.restart, image.skip, image.reload])(actor),
+        lambda: pick(
+            [
+                image.control.pause,
+                image.control.resume,
+                image.control.restart,
+                image.control.skip,
+                image.code.reload,
+            ]
+        )(actor),
     ]
     pick(actions)()
 
@@ -79,8 +87,8 @@ def test_nothing_breaks_and_nothing_is_left_behind(seed):
     for editor in editors:
         editor.context.close()
     Connection(world).call(SetBreakpoints("main", []))
-    assert not (actor.held or world.image.clock.freezers)
+    assert not (actor.pinned or world.image.clock.freezers)
     assert not actor.failure or actor.failure.announced
     assert not any(site.armed for site in actor.code.unit.sites)
-    world.image.restart(actor)
-    assert world.image.hook is None
+    world.image.control.restart(actor)
+    assert not world.image.observers.started

@@ -100,7 +100,7 @@ def test_a_vanished_client_leaves_everything_running(motions):
     now = world.image.now
     world.image.elapse(5)
     assert (state(a), state(b), world.image.now) == (1, 2, now + 5)
-    assert world.image.hook is None
+    assert not world.image.observers.started
 
 
 @pytest.mark.parametrize(
@@ -109,7 +109,7 @@ def test_a_vanished_client_leaves_everything_running(motions):
 def test_a_command_from_elsewhere_ends_a_stop(command, kind):
     editor, actor = stopped_in(COUNTER, message=1)
     frame = editor.frame()
-    getattr(editor.world.image, command)(actor)
+    getattr(editor.world.image.control, command)(actor)
     assert editor.events[-1].kind == kind
     with refused("stale_handle"):
         editor.ask(ops.DebugScopes, frame)
@@ -121,7 +121,7 @@ def test_a_session_survives_a_reload_and_old_code_stays_readable():
     world, (a, b, _), editor = crowd()
     old = a.code.source.source_id
     world.save("main", "\n" + COUNTER)
-    world.image.reload(a)
+    world.image.code.reload(a)
     for actor, line in [(a, 5), (b, 4)]:
         world.deliver(actor, 1)
         assert editor.frames()[0].location.line == line
@@ -149,7 +149,7 @@ def test_requests_that_make_no_sense():
 def test_killing_the_stopped_actor_ends_a_stop_of_all():
     world, (a, b, _), editor = crowd(stop_all=True)
     world.deliver(a, 1)
-    world.image.kill(a)
+    world.image.control.kill(a)
     assert [(e.kind, e.all_actors) for e in editor.events[-2:]] == [
         ("continued", True),
         ("exited", False),
@@ -165,3 +165,16 @@ def test_a_hot_condition_does_not_stretch_the_schedulers_slices():
     world.send(actor, 0)
     world.image.run()
     assert 0 < actor.active.invocation.steps < 500
+
+
+@pytest.mark.parametrize("ending", ["continue", "kill"])
+def test_when_all_go_on_no_stop_is_left_that_the_client_has_forgotten(ending):
+    world = World(main=COUNTER)
+    failed, other = world.spawn("collector"), world.spawn()
+    world.deliver(failed, "boom")
+    editor = Editor(world, stop_all=True)
+    editor.ask(ops.DebugPause, other.order)
+    editor.go("continue") if ending == "continue" else world.image.control.kill(other)
+    assert not failed.pinned
+    editor.ask(ops.DebugPause, failed.order)
+    assert (len(editor.stops), editor.stops[-1].reason) == (3, "exception")

@@ -1,6 +1,6 @@
 import pytest
 
-from runa_core.debug.debugger import Debugger
+from runa_core.debug.control.stopper import Stopper
 from runa_core.ops import debug as ops
 from tests.support.debugging import Editor, World, refused, stopped_in
 from tests.support.images import state
@@ -109,13 +109,13 @@ pub fn handle(ctx, msg) {
 
 
 def test_a_step_over_never_looks_inside_the_call(monkeypatch):
-    seen, observe = [], Debugger._observe
+    seen, observe = [], Stopper.at_site
 
     def counting(self, invocation, site, depth):
         seen.append(site.function.name)
         return observe(self, invocation, site, depth)
 
-    monkeypatch.setattr(Debugger, "_observe", counting)
+    monkeypatch.setattr(Stopper, "at_site", counting)
     editor, _ = stopped_in(LONG, message=100_000)
     assert editor.go("over") == "next"
     assert seen == ["handle", "handle"]
@@ -168,3 +168,64 @@ def test_a_script(limit, error):
     [exited] = editor.told("exited")
     assert error in exited.text and bool(error) == bool(exited.text)
     assert editor.output.count("3") == 1
+
+
+GENERATORS = """
+fn count(from) {
+    let n = from;                   // @start
+    yield n;                        // @one
+    yield n + 1;                    // @two
+}
+fn take(numbers) { numbers.next() }
+pub fn handle(ctx, msg) {
+    let total = 0;
+    CONSUMER
+    ctx.state = total;              // @last
+}
+"""
+
+
+@pytest.mark.parametrize(
+    ("consumer", "motions", "places"),
+    [
+        ("for n in count(1) {\n total += n; }", "over over", ["two", "last"]),
+        ("for n in count(1) {\n total += n; }", "out", [10]),
+        ("let g = count(1); g.next();\n take(g);\n g.next();", "over over", ["two", "last"]),
+        ("let g = count(1); g.next();\n count(7).next(); g.next();", "over", ["two"]),
+        ("let g = count(1); g.next();\n drop(g);", "over", ["last"]),
+        (
+            "let all = count(1).iter().map(|n| n * 2).collect::<Vec>();",
+            "over over",
+            ["two", "last"],
+        ),
+    ],
+)
+def test_a_step_over_a_yield_stays_in_its_generator(consumer, motions, places):
+    editor, _ = stopped_in(GENERATORS.replace("CONSUMER", consumer), "one")
+    first = editor.go(motions.split()[0])
+    assert first != "two" or editor.evaluate("from") == "1"
+    assert [first, *editor.walk(*motions.split()[1:])] == places
+
+
+def test_going_back_stays_in_its_generator():
+    consumer = "let g = count(1); g.next();\n count(7).next();\n take(g);"
+    editor, _ = stopped_in(GENERATORS.replace("CONSUMER", consumer), "two")
+    assert (editor.go("back"), editor.evaluate("from")) == ("one", "1")
+    assert editor.go("over") == "two"
+    assert editor.go("restart_frame", frame=editor.frame()) == "start"
+    assert editor.evaluate("from") == "1"
+
+
+def test_a_step_over_an_await_stays_in_its_own_call():
+    text = """
+    async fn nap(ctx, ms) {
+        ctx.sleep(ms).await;    // @here
+        ms                      // @woken
+    }
+    pub async fn handle(ctx, msg) { std::future::join((nap(ctx, 50), nap(ctx, 10))).await; }
+    """
+    editor, _ = stopped_in(text)
+    editor.go("over")
+    editor.world.image.advance(50)
+    assert (editor.where(), editor.evaluate("ms")) == ("woken", "50")
+    assert (editor.go("back"), editor.evaluate("ms")) == ("here", "50")

@@ -168,9 +168,10 @@ def test_a_hit_count_holds_in_the_past_where_it_held_before():
     assert editor.stack() == stack
 
 
-def test_the_journal_says_where_it_ends():
+def test_the_journal_says_where_it_ends(monkeypatch):
+    monkeypatch.setattr("runa_core.image.journal.journal.OWN_TURNS", 0)
     world, actor = busy_world()
-    world.image.journal.max_entries = 7
+    world.image.journal.max_turns = 7
     world.deliver(actor, 1, 2, 3, 4, 5)
     editor = Editor(world)
     editor.ask(ops.DebugPause, actor.order)
@@ -225,10 +226,10 @@ def test_a_replay_repeats_no_host_call():
     actor, editor = world.spawn(), Editor(world)
     editor.break_at("here")
     world.deliver(actor, None)
-    world.image.finish_host_call(*world.image.take_host_calls(), 42)
+    world.image.parts.waits.finish_call(*world.image.parts.waits.take_calls(), 42)
     world.settle()
     assert editor.walk("back", "back", "over") == [3, 2, 3]
-    assert (editor.evaluate("a"), world.image.take_host_calls()) == ("42", [])
+    assert (editor.evaluate("a"), world.image.parts.waits.take_calls()) == ("42", [])
 
 
 def test_no_breakpoint_is_missed_on_another_course():
@@ -280,3 +281,34 @@ def test_back_over_recursive_calls_retraces_the_steps_over_them(size):
     for expected in reversed(sights):
         editor.go("back")
         assert sight(editor) == expected
+
+
+@pytest.mark.parametrize("is_set_before_the_reload", [True, False])
+@pytest.mark.parametrize("kind", ["line", "function"])
+def test_breakpoints_hold_in_code_that_has_been_replaced(kind, is_set_before_the_reload):
+    text = """
+    fn add(ctx, n) {
+        ctx.state += n;     // @add
+    }
+    pub fn handle(ctx, msg) {
+        add(ctx, msg);
+    }"""
+    world = World(main=text)
+    actor, editor = world.spawn(state=0), Editor(world)
+    world.deliver(actor, 1, 2)
+
+    def set_it():
+        editor.break_at("add") if kind == "line" else editor.break_on(kind, "add")
+
+    if is_set_before_the_reload:
+        set_it()
+    old_sites = actor.code.unit.sites
+    world.save("main", "// Two more\n// lines.\n" + text)
+    world.image.code.reload(actor)
+    world.settle()
+    if not is_set_before_the_reload:
+        set_it()
+    world.deliver(actor, 3)
+    motions = ("reverse", "reverse", "continue", "continue")
+    assert [(editor.go(m), editor.evaluate("n")) for m in motions] == [("add", n) for n in "2123"]
+    assert not any(site.armed for site in old_sites)

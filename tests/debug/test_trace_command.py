@@ -24,17 +24,22 @@ def server(tmp_path_factory):
         yield server
 
 
+def ids(server):
+    return [message["message_id"] for message in server.json("trace")["messages"]]
+
+
 def test_a_tree(server):
+    order, question, payment = ids(server)
     assert server.runa("trace").stdout.splitlines() == [
-        '#1 client → shop: "tea"',
-        '├─ #2 shop → prices: ask "tea"  ⇒ 12  (shop.rn:2)',
-        "└─ #4 shop → bank: #{ price: 12 }  (shop.rn:3)  "
+        f'#{order} client → shop: "tea"',
+        f'├─ #{question} shop → prices: ask "tea"  ⇒ 12  (shop.rn:2)',
+        f"└─ #{payment} shop → bank: #{{ price: 12 }}  (shop.rn:3)  "
         r"[failed: panicked: no funds;\n<b>%%\x1b]",
     ]
 
 
 def test_a_diagram_keeps_text_as_text(server):
-    lines = server.runa("trace", "1", "--format", "mermaid").stdout.splitlines()
+    lines = server.runa("trace", ids(server)[0], "--format", "mermaid").stdout.splitlines()
     assert lines[:3] == [
         "sequenceDiagram",
         "    participant p0 as client",
@@ -54,6 +59,10 @@ def test_json_and_a_limit(server):
         ["shop", "prices"],
         True,
     )
+
+
+def test_an_actor_that_no_client_sends_to_is_traced_from_what_led_to_it(server):
+    assert server.runa("trace", "--actor", "bank").stdout == server.runa("trace").stdout
 
 
 def test_an_unknown_message(server):

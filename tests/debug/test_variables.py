@@ -24,6 +24,7 @@ pub fn handle(ctx, msg) {
     [
         ("()", "()", {}),
         ("1.0", "1.0", {}),
+        ("[ctx.me, ctx]", "[@main, Context(@main)]", {"[0]": "@main", "[1]": "Context(@main)"}),
         ("'\\n'", "'\\n'", {}),
         ('"a\\"é"', '"a\\"é"', {}),
         ('b"a\\x00"', 'b"a\\x00"', {"[0]": "97", "[1]": "0"}),
@@ -40,6 +41,7 @@ pub fn handle(ctx, msg) {
         ("1..3", None, {"start": "1", "end": "3"}),
         ('HashMap::from_iter([("k", 1)])', 'HashMap { "k": 1 }', {'"k"': "1"}),
         ("[7].iter().collect::<VecDeque>()", "VecDeque [7]", {"[0]": "7"}),
+        ("HashMap::from_iter([((1, 'a'), 2)])", "HashMap { (1, 'a'): 2 }", {"(1, 'a')": "2"}),
     ],
 )
 def test_a_value_is_shown_as_rune_and_each_part_can_be_evaluated(value, shown, children):
@@ -121,7 +123,7 @@ def test_the_scopes():
     assert list(editor.scopes()) == ["Locals", "State", "Message", "Outbox", "Mailbox"]
     assert list(editor.values().items())[1:3] == [("x (shadowed)", '"outer"'), ("x", "1")]
     assert editor.values("State") == {"count": "1", "(committed)": "#{ count: 0 }"}
-    assert editor.values("Message") == {"op": '"go"', "(id)": "1"}
+    assert editor.values("Message") == {"op": '"go"', "(id)": str(actor.reserved.id)}
     assert editor.values("Outbox") == {"[0]": "send #{ x: 1 } to collector"}
     assert editor.values("Mailbox") == {"[0]": '"later"'}
     world.send(actor, 9)
@@ -194,7 +196,7 @@ def test_the_state_of_an_idle_actor_can_be_set():
     editor.ask(ops.DebugPause, actor.order)
     editor.assign("ctx.state.count", "4")
     with refused("evaluation_failed", "not portable"):
-        editor.assign("ctx.state.count", "1.5")
+        editor.assign("ctx.state.count", "|| 1")
     assert (state(actor), editor.values("State")) == ({"count": 4}, {"count": "4"})
 
 

@@ -11,6 +11,7 @@ from attrs import Factory, frozen
 BreakpointKind = Literal["line", "function", "instruction", "data", "event"]
 Motion = Literal["continue", "into", "over", "out", "back", "reverse", "restart_frame"]
 Granularity = Literal["line", "instruction"]
+StepEnd = Literal["step", "breakpoint", "await", "completed", "failed", "budget"]
 Purpose = Literal["watch", "hover", "clipboard", "console"]
 EventKind = Literal["stopped", "continued", "output", "breakpoint", "source", "exited", "ended"]
 
@@ -164,6 +165,7 @@ class DebugEvent:
     location: Location | None = None
     breakpoint: BreakpointStatus | None = None
     source: LoadedText | None = None
+    unfinished: bool = False
 
 
 @frozen
@@ -187,7 +189,7 @@ class Execution:
 class StepResult:
     """`execution` is None if the step removed the actor."""
 
-    reason: Literal["step", "breakpoint", "await", "completed", "failed", "budget"]
+    reason: StepEnd
     error: str | None
     execution: Execution | None
 
@@ -220,3 +222,35 @@ class Trace:
     messages: list[TracedMessage]
     truncated: bool
     forgotten: int
+
+
+@frozen
+class Explanation:
+    """What last changed a part of the state. With no `turn`, `note` says why none is named."""
+
+    path: str
+    value: str
+    before: str | None = None
+    turn: int | None = None
+    function: str | None = None
+    location: Location | None = None
+    messages: list[TracedMessage] = Factory(list)
+    """That turn's message, then the one whose handler sent it, and so on."""
+    note: str = ""
+
+    def lines(self) -> list[str]:
+        """The explanation in words."""
+        if self.turn is None:
+            return [f"{self.path} is {self.value}: {self.note}"]
+        at = f" at {self.location.path}.rn:{self.location.line}" if self.location else ""
+        change = f"{self.path} changed from {self.before} to {self.value}"
+        lines = [f"{change}{at}, in turn {self.turn} (`{self.function}`)"]
+        for message in self.messages:
+            is_client = message.cause is None and message.sender is None
+            sender = message.sender_name or message.sender or ("a client" if is_client else "?")
+            sent = message.sent_at and f" at {message.sent_at.path}.rn:{message.sent_at.line}"
+            lines.append(
+                f"  {message.receiver_name or message.receiver} was handling "
+                f"#{message.message_id} {message.preview}, from {sender}{sent or ''}"
+            )
+        return [*lines, self.note] if self.note else lines

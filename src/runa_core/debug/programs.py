@@ -5,10 +5,10 @@ from collections.abc import Iterator
 from functools import cached_property
 from itertools import chain, count
 
-from runa_core.debug.errors import DebugError
 from runa_core.debug.model import LoadedText, Location
-from runa_core.image import Actor, Code, Image, Source
-from runa_core.image.sources import SUFFIX
+from runa_core.errors import ErrorCode, ImageError
+from runa_core.image import Actor, Bundle, Code, Image, Source, Turn
+from runa_core.image.code.sources import SUFFIX
 from runa_core.rune.source import BOM, SourceFile
 from runa_core.rune.vm import sites as vm
 from runa_core.rune.vm.functions import Code as Callable
@@ -28,7 +28,18 @@ def plain_text(text: str) -> str:
     return text.removeprefix(BOM).replace("\r\n", "\n").replace("\r", "\n")
 
 
+def split_address(address: str) -> tuple[int, int]:
+    """The number of a program, and a position that may lie outside its instructions."""
+    try:
+        number, position = divmod(int(address, 0), 1 << _POSITION_BITS)
+    except ValueError:
+        raise ImageError(ErrorCode.INVALID_ARGUMENT, f"{address!r} is not an address") from None
+    return number, position - _FIRST_POSITION
+
+
 class Program:
+    """One compiled program, with the indexes by which lines and addresses lead to its sites."""
+
     def __init__(self, code: Code, number: int) -> None:
         self.code = code
         self.unit = code.unit
@@ -50,6 +61,9 @@ class Program:
     @cached_property
     def _positions(self) -> dict[Site, int]:
         return {site: position for position, site in enumerate(self.instructions)}
+
+    def texts(self) -> list[LoadedText]:
+        return [LoadedText(each.source_id, each.path) for each in self.code.sources.values()]
 
     def source(self, file: SourceFile) -> Source:
         return self.code.sources[file.name.removesuffix(SUFFIX)]
@@ -80,7 +94,7 @@ class Program:
 
 
 class Catalog:
-    """The image's programs. While it is tracking, `loaded` has those that breakpoints bind to."""
+    """Gives each piece of code its `Program`, and knows which of them actors have loaded."""
 
     def __init__(self, image: Image) -> None:
         self._image = image
@@ -88,7 +102,7 @@ class Catalog:
         self._programs: dict[object, Program] = {}
         self._of_actor: dict[Actor, Program] = {}
         self.loaded: Counter[Program] = Counter()
-        """With the number of actors on each."""
+        """What breakpoints bind to, with the number of actors on each. Empty with no session."""
 
     def program(self, code: Code) -> Program:
         program = self._programs.pop(code.unit, None)
@@ -99,6 +113,9 @@ class Catalog:
                 del self._programs[unit]
         self._programs[code.unit] = program
         return program
+
+    def of_turn(self, turn: Turn) -> Program:
+        return self.program(self._image.compiler.revive(turn.bundle))
 
     def start_tracking(self) -> None:
         for actor in self._image.actors.values():
@@ -131,34 +148,28 @@ class Catalog:
         return bool(dropped)
 
     def at_address(self, address: str) -> tuple[Program, int]:
-        """The position may lie outside the program's instructions."""
-        try:
-            number, position = divmod(int(address, 0), 1 << _POSITION_BITS)
-        except ValueError:
-            raise DebugError("invalid_argument", f"{address!r} is not an address") from None
+        number, position = split_address(address)
         for program in self._programs.values():
             if program.number == number:
-                return program, position - _FIRST_POSITION
-        raise DebugError("invalid_argument", f"no loaded code is at the address {address}")
+                return program, position
+        raise ImageError(ErrorCode.INVALID_ARGUMENT, f"no loaded code is at the address {address}")
 
     def text(self, source_id: str) -> LoadedText:
         """A text that is loaded or in the journal. An implementation's id gives its root."""
-        for code in self._every_code():
-            for source in code.sources.values():
-                if source.source_id == source_id or (
-                    code.id == source_id and source == code.source
-                ):
+        for bundle in self._every_bundle():
+            for source in bundle.sources.values():
+                if source_id == source.source_id or (source_id, source) == (bundle.id, bundle.root):
                     return LoadedText(source.source_id, source.path, source.text)
-        raise DebugError("unknown_source", f"the image no longer has the text {source_id}")
+        raise ImageError(ErrorCode.UNKNOWN_SOURCE, f"the image no longer has the text {source_id}")
 
-    def _every_code(self) -> Iterator[Code]:
+    def _every_bundle(self) -> Iterator[Bundle]:
         """Those most likely to be asked for come first."""
         seen = set()
-        for code in chain(
-            (program.code for program in self._programs.values()),
-            (actor.code for actor in self._image.actors.values()),
-            (entry.code for entry in self._image.journal),
+        for bundle in chain(
+            (program.code.bundle for program in self._programs.values()),
+            (actor.code.bundle for actor in self._image.actors.values()),
+            (turn.bundle for turn in self._image.journal),
         ):
-            if code not in seen:
-                seen.add(code)
-                yield code
+            if bundle not in seen:
+                seen.add(bundle)
+                yield bundle

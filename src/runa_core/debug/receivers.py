@@ -7,8 +7,8 @@ _MAX_REMEMBERED = 10_000
 
 def receiver_of(image: Image, context: Context, message: Message) -> str:
     """Its name if it has one. An ask's one-shot address stands for whoever asked."""
-    if ask := image.asks.get(str(message.to)):
-        return ask.context.actor.label if ask.context else "a client"
+    if ask := image.parts.asks.by_address.get(str(message.to)):
+        return ask.asker.label if ask.asker else "a client"
     if receiver := image.find(message.to):
         return receiver.label
     unborn = (e.name for e in context.outbox if isinstance(e, Spawn) and e.ref == message.to)
@@ -16,7 +16,7 @@ def receiver_of(image: Image, context: Context, message: Message) -> str:
 
 
 class Receivers:
-    """A moment must look the same on a second visit, when its receivers may be gone."""
+    """Remembers their names, so that a moment looks the same again after they are gone."""
 
     def __init__(self, image: Image) -> None:
         self._image = image

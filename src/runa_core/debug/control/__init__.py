@@ -1,0 +1,1 @@
+"""Stopping actors and moving them: pins, steps, and journeys through the past."""

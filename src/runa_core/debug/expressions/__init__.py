@@ -1,0 +1,1 @@
+"""Rune expressions typed into the debugger, and the text of their values."""

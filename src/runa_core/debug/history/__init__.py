@@ -1,0 +1,1 @@
+"""The past: turns from the journal, run again up to any moment."""

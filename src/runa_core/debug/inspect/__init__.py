@@ -1,0 +1,1 @@
+"""What a client sees at a stop, and may change there: frames, scopes and variables."""

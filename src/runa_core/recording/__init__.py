@@ -1,0 +1,1 @@
+"""Recordings: some turns and the sources that they ran, as one file that opens anywhere."""
