@@ -83,6 +83,7 @@ SHARED = "shared.rn::shared::sees_its_root"
         (["one.rn", ".", "one.rn"], ["one.rn::fine", "one.rn::inner::fine", SHARED]),
         (["two.rn"], [SHARED]),
         (["shared.rn"], [SHARED]),
+        (["one.rn::fine"], ["one.rn::fine"]),
         (["-k", "inner", "--filter", "shared.rn"], ["one.rn::inner::fine", SHARED]),
     ],
 )
@@ -104,6 +105,13 @@ def test_each_chosen_test_runs_once(runa_test, arguments, expected):
         ({"a.rn": b"// \xff\n"}, [], "UTF-8"),
         ({"a.rn": "mod b;", "b.rn": b"// \xff\n"}, [], "UTF-8"),
         ({"a.rn": "#[test] fn t(a, b) {}"}, [], "parameter"),
+        ({"a.rn": PASSING}, ["a.rn::fin"], "has no test 'fin'; did you mean 'fine'?"),
+        ({"a.rn": PASSING}, ["--explore", "0"], "--explore must be at least 1"),
+        ({"a.rn": PASSING}, ["--timeout", "nan"], "--timeout must be more than 0"),
+        ({"a.rn": PASSING}, ["--junit", "a.rn"], "would overwrite the Rune file"),
+        ({"a.rn": PASSING}, ["--coverage", "a.rn/x"], "a.rn"),
+        ({"a.rn": PASSING}, ["--replay", ""], "is not a replay token"),
+        ({"a.rn": PASSING}, ["--allow-none", "-k", "other"], "no test matches"),
         ({"a.rn": PASSING}, ["--fuel", "0"], "--fuel must be at least 1"),
         ({"a.rn": PASSING}, ["--host", "none.py"], "cannot load the host module none.py"),
     ],
@@ -112,3 +120,29 @@ def test_what_cannot_be_run_is_an_error(runa_test, files, arguments, words):
     code, output = runa_test(files, *arguments)
     assert code == 1
     assert words in output
+
+
+@pytest.mark.parametrize("files", [{}, {"a.rn": "fn f() {}"}])
+def test_a_project_with_no_test_can_be_allowed(runa_test, files):
+    assert runa_test(files, "--allow-none") == (0, "0 passed, 0 failed\n")
+
+
+@pytest.mark.parametrize(
+    ("text", "code", "words"),
+    [
+        ("pub fn f() { game::jump() }", 0, "0 passed, 0 failed\n"),
+        ("pub fn f() { game::jmup() }", 1, "did you mean `jump`?"),
+        ("#[test] fn t() { game::jump() }", 1, "cannot find `game` in this scope\n"),
+    ],
+)
+def test_a_file_for_an_embedder_must_compile_only_if_it_has_tests(runa_test, text, code, words):
+    files = {"runa.toml": 'declarations = ["g.d.rn"]', "g.d.rn": "mod game { fn jump() {} }"}
+    ended, output = runa_test(files | {"a.rn": text}, "--allow-none")
+    assert (ended, words in output) == (code, True), output
+
+
+@pytest.mark.parametrize("name", ["a: b?.rn", "tests/.hidden/é.rn", "source/a.rn.rn"])
+def test_a_test_file_need_not_be_fit_for_a_source_path(runa_test, name):
+    code, output = runa_test({name: "#[test] fn t() { 1 / 0 }", "source/b.rn": ""}, name)
+    assert code == 1
+    assert f"  in t at {name}:1:18" in output

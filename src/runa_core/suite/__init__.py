@@ -1,0 +1,1 @@
+"""Tests on disk: finding them, and running them with real time, host functions and processes."""

@@ -1,0 +1,1 @@
+"""Looking for a run that fails, and making it small."""
