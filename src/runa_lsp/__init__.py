@@ -1,1 +1,1 @@
-"""The language server. `runa check` shares `project`, which needs nothing of the protocol."""
+"""The Rune language server. Its diagnostics come from `runa_core.workspace`."""

@@ -50,7 +50,7 @@ def signature(symbol: Symbol) -> str:
     if isinstance(symbol, Field):
         return symbol.name
     if symbol.kind == "macro":
-        return f"{symbol.name}!(..)"
+        return f"{symbol.name}!({', '.join(parameters(symbol) or ['..'])})"
     if isinstance(symbol, ConstDef):
         return f"const {symbol.name} = {excerpt(symbol.source, symbol.node.value)}"
     listed = parameters(symbol)

@@ -3,15 +3,14 @@
 from collections.abc import Sequence
 from functools import lru_cache
 from pathlib import Path
-from typing import NamedTuple, Self
 from urllib.parse import quote, unquote
 
 from lsprotocol import types
 from pygls.uris import to_fs_path
 
-from runa_core.rune.source import Encoding, Position, SourceFile, Span
+from runa_core.rune.source import Encoding, SourceFile, Span
 from runa_core.rune.syntax import nodes as n
-from runa_lsp.files import Buffer, Files, is_on_disk, name_of
+from runa_core.workspace.files import Buffer, Files, is_on_disk, name_of
 
 
 @lru_cache(maxsize=256)
@@ -22,21 +21,6 @@ def name_for(uri: str) -> str:
     return unquote(uri) if uri.startswith("runa-") else uri
 
 
-class Change(NamedTuple):
-    edges: tuple[Position, Position] | None
-    """None for the whole text."""
-    text: str
-
-    @classmethod
-    def of(cls, event: types.TextDocumentContentChangeEvent) -> Self:
-        if not isinstance(event, types.TextDocumentContentChangePartial):
-            return cls(None, event.text)
-        start, end = (
-            Position(at.line, at.character) for at in (event.range.start, event.range.end)
-        )
-        return cls((start, end), event.text)
-
-
 class Document:
     def __init__(self, uri: str, version: int) -> None:
         self.uri = uri
@@ -45,7 +29,7 @@ class Document:
 
 
 class Documents:
-    """pygls keeps documents too, but it ends lines at characters where the protocol does not."""
+    """The documents that the editor has open, and positions in the encoding that it chose."""
 
     def __init__(self, files: Files) -> None:
         self.encoding: Encoding = "utf-16"
@@ -59,14 +43,16 @@ class Documents:
         self._files.buffers[document.name] = Buffer(document.name, item.text)
         return document
 
-    def change(self, document: Document, changes: Sequence[Change]) -> None:
+    def change(
+        self, document: Document, changes: Sequence[types.TextDocumentContentChangeEvent]
+    ) -> None:
         buffer = self._files.buffers[document.name]
-        for edges, text in changes:
-            if edges is None:
-                buffer = Buffer(document.name, text)
-            else:
-                offsets = sorted([buffer.offset(*edge, self.encoding) for edge in edges])
-                buffer = buffer.edited(Span(*offsets), text)
+        for change in changes:
+            text = change.text
+            if isinstance(change, types.TextDocumentContentChangePartial):
+                start, end = self.span(buffer, change.range)
+                text = buffer.text[:start] + text + buffer.text[end:]
+            buffer = Buffer(document.name, text)
         self._files.buffers[document.name] = buffer
 
     def remove(self, document: Document) -> None:

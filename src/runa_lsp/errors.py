@@ -1,3 +1,5 @@
+"""The error with which a feature declines a request."""
+
 from lsprotocol.types import LSPErrorCodes
 from pygls.exceptions import JsonRpcException
 

@@ -9,9 +9,9 @@ from runa_core.ops.actors import ListActors, SpawnActor
 from runa_core.ops.behaviors import ReloadActors
 from runa_core.ops.client import Client
 from runa_core.ops.errors import OpError
-from runa_core.rune.analysis.actors import handler_of
 from runa_core.rune.analysis.reporter import count
 from runa_core.rune.diagnostics import printable
+from runa_core.workspace.actors.entries import handler_of
 from runa_lsp.documents import name_for
 from runa_lsp.errors import Refusal
 from runa_lsp.link import PATIENCE_SECONDS, Link
@@ -24,6 +24,8 @@ _MAX_LISTED_ACTORS = 10
 
 
 class Lenses:
+    """Counts the actors that run a file, and spawns or reloads them when a lens is clicked."""
+
     def __init__(self, link: Link, live: LiveImage, show: Callable[[str], object]) -> None:
         self._link = link
         self._live = live

@@ -5,10 +5,10 @@ import contextlib
 from collections.abc import Awaitable, Callable, Iterable
 from pathlib import Path
 
-from runa_core.host.discovery import find_address
+from runa_core.host.discovery import find_address, project_folder
 from runa_core.ops.client import Client
 from runa_core.ops.errors import OpError
-from runa_core.ops.scheduler import DescribeImage, ImageInfo
+from runa_core.ops.scheduler import ImageInfo
 
 RETRY_SECONDS = 1.0
 THROTTLE_SECONDS = 0.2
@@ -81,29 +81,25 @@ class Link:
                     await self._wake.wait()
 
     async def _join(self) -> Joined | None:
-        for address, folder in self._candidates():
-            from runa_ws.client import open_client
+        for address, project in self._candidates():
+            from runa_ws.finding import open_image, open_project
 
             try:
-                client = await open_client(address)
+                opening = open_project(project, address) if project else open_image(address, Path())
+                found = await opening
             except OpError as error:
                 self._say(error.message)
                 continue
-            self.joined = joined = Joined(client, address, await _describe(client))
-            root = joined.info.root
-            # The file that gave the address may be left over, and its port taken by another image.
-            if folder is None or (root is not None and folder.resolve().is_relative_to(root)):
-                self._listener = asyncio.create_task(self._listen(client))
-                self._say(f"joined the image at {address}")
-                return joined
-            await self._leave()
+            self._listener = asyncio.create_task(self._listen(found.client))
+            self._say(f"joined the image at {address}")
+            return Joined(*found)
         return None
 
     def _candidates(self) -> list[tuple[str, Path | None]]:
         if self.address is not None:
             return [(self.address, None)]
-        found = {find_address(folder): folder for folder in map(Path, self._folders())}
-        return [(address, folder) for address, folder in found.items() if address is not None]
+        projects = dict.fromkeys(project_folder(Path(folder)) for folder in self._folders())
+        return [(address, each) for each in projects if each and (address := find_address(each))]
 
     async def _listen(self, client: Client) -> None:
         loop, due = asyncio.get_running_loop(), 0.0
@@ -124,11 +120,3 @@ class Link:
         if message != self._last_logged:
             self._last_logged = message
             self._log(message)
-
-
-async def _describe(client: Client) -> ImageInfo:
-    try:
-        return await client.call(DescribeImage())
-    except OpError:
-        await client.close()
-        raise

@@ -4,34 +4,38 @@ import os
 from collections.abc import Callable, Sequence
 from pathlib import Path
 
-from runa_core.image import HostFunction, HostModule, dump_natural
+from runa_core.errors import ErrorCode
+from runa_core.image import HostFunction, HostModule
 from runa_core.ops.actors import ActorSummary, InspectActor, ListActors
 from runa_core.ops.behaviors import GetBehavior
 from runa_core.ops.client import Client
-from runa_core.ops.errors import ErrorCode, OpError
+from runa_core.ops.errors import OpError
 from runa_core.ops.messages import R, Request
 from runa_core.ops.sources import ListSources, ReadSource
 from runa_core.rune.diagnostics import Diagnostic
 from runa_core.rune.source import SourceFile, Span
+from runa_core.values import dump_natural
+from runa_core.workspace.checker import Checker
+from runa_core.workspace.files import SUFFIX, actor_of, image_path_of, is_on_disk
 from runa_lsp.failures import Failure, as_diagnostics
-from runa_lsp.files import SUFFIX, actor_of, image_path_of, is_on_disk
 from runa_lsp.link import Joined
-from runa_lsp.project import Project, checking_library
 
 MAX_FAILURES = 100
 """How many failed actors are shown."""
 
 
 class LiveImage:
+    """A copy of what the editor shows of the joined image, renewed by `synchronize`."""
+
     def __init__(
         self,
-        project: Project,
+        checker: Checker,
         host_modules: Sequence[HostModule],
         on_diagnostics: Callable[[], object],
         on_lenses: Callable[[], object],
     ) -> None:
-        self._project = project
-        self._files = project.files
+        self._checker = checker
+        self._files = checker.files
         self._own_modules = host_modules
         self._on_diagnostics = on_diagnostics
         self._on_lenses = on_lenses
@@ -49,8 +53,8 @@ class LiveImage:
             return image_path_of(name) or self._files.actor_paths.get(actor_of(name) or "")
         root = self._joined.info.root
         # An image in memory has no folder, but it may well have been given the files of this one.
-        folder = self._files.sources_folder(name) if root is None else Path(root, "source")
-        if folder is None or not name.endswith(SUFFIX):
+        folder = self._files.source_root(name) if root is None else Path(root, "source")
+        if not name.endswith(SUFFIX):
             return None
         for resolve in (os.path.abspath, os.path.realpath):
             if (file := Path(resolve(name))).is_relative_to(base := resolve(folder)):
@@ -58,7 +62,7 @@ class LiveImage:
         return None
 
     def diagnostics(self, name: str) -> list[Diagnostic]:
-        if not self._failures or (source := self._project.read(name)) is None:
+        if not self._failures or (source := self._checker.read(name)) is None:
             return []
         path, actor = self.path_of(name), actor_of(name)
         failures = [
@@ -69,7 +73,7 @@ class LiveImage:
         ]
         if not failures:
             return []
-        handle = self._project.analysis(self._project.roots(name)[0]).entry("handle")
+        handle = self._checker.analysis(self._checker.home(name)).entry("handle")
         place = handle.name_node.span if handle and handle.source is source else Span(0, 0)
         return as_diagnostics(failures, source, place)
 
@@ -108,7 +112,7 @@ class LiveImage:
                 for f in module.functions
             ]
             modules[module.name] = HostModule(module.name, functions, module.doc)
-        self._project.library = checking_library(modules.values())
+        self._checker.environments.host_modules = tuple(modules.values())
 
     async def _read_failures(self, client: Client) -> None:
         failures = {}

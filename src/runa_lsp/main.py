@@ -39,17 +39,18 @@ def main() -> NoReturn:
     except OpError as error:
         parser.exit(1, f"error: {error.message}\n")
 
-    from runa_lsp.errors import Refusal
+    from pygls.exceptions import JsonRpcException
+
     from runa_lsp.requests import register
     from runa_lsp.server import Server
 
     logging.basicConfig(level=logging.ERROR)
     logging.root.handlers[0].addFilter(
-        lambda record: not (record.exc_info and isinstance(record.exc_info[1], Refusal))
+        lambda record: not (record.exc_info and isinstance(record.exc_info[1], JsonRpcException))
     )
     server = Server(address, host_modules)
     register(server)
     gc.freeze()
     gc.set_threshold(_YOUNG_OBJECTS, 0, 0)  # or dead analyses would pile up in old generations
-    server.serve_stdio()
-    sys.exit(0 if server.has_shut_down else 1)
+    server.start_io()
+    sys.exit(0 if server.protocol.has_shut_down else 1)

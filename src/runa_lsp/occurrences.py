@@ -11,10 +11,11 @@ from runa_core.rune.analysis import (
     Variable,
     VariantDef,
 )
+from runa_core.rune.analysis.types import Owner
 from runa_core.rune.source import SourceFile, Span
 from runa_core.rune.syntax import nodes as n
 from runa_core.rune.vm.library import NativeType
-from runa_lsp.inference import Type, Types
+from runa_lsp.members import Members
 
 
 class Field(NamedTuple):
@@ -62,9 +63,9 @@ def fields_of(owner: object) -> list[Field]:
     return []
 
 
-def find_occurrences(analysis: Analysis, types: Types, root: n.Node) -> list[Occurrence]:
+def find_occurrences(analysis: Analysis, members: Members, root: n.Node) -> list[Occurrence]:
     """In source order."""
-    finder = _Finder(analysis, types)
+    finder = _Finder(analysis, members)
     found = [
         occurrence for node in n.walk(root) for occurrence in finder.at(node) if occurrence.text
     ]
@@ -74,14 +75,15 @@ def find_occurrences(analysis: Analysis, types: Types, root: n.Node) -> list[Occ
 class _Finder:
     """Parents come before their children, and leave them notes."""
 
-    def __init__(self, analysis: Analysis, types: Types) -> None:
+    def __init__(self, analysis: Analysis, members: Members) -> None:
         self._analysis = analysis
-        self._types = types
+        self._members = members
         self._written: set[n.Node] = set()
         self._macro_paths: set[n.Node] = set()
         self._shorthands: set[n.Node] = set()
         self._fields: dict[str, list[Field]] = {}
-        for definition in analysis.definitions:
+        declared = analysis.provided.definitions if analysis.provided.has_embedder else ()
+        for definition in (*analysis.definitions, *declared):
             for field in fields_of(definition):
                 self._fields.setdefault(field.name, []).append(field)
         self._aliases = {
@@ -107,20 +109,20 @@ class _Finder:
             case n.Assign():
                 self._written.add(node.target)
             case n.MethodCall():
-                receiver = self._types.of(node.receiver)
-                methods = self._types.methods_named(node.name.text, receiver)
+                receiver = self._members.owner(node.receiver)
+                methods = self._members.methods_named(node.name.text, receiver)
                 is_certain = receiver is not None or len(methods) == 1
                 yield Occurrence(
                     node.name.span, node.name.text, methods, "read", is_certain, member="method"
                 )
             case n.Field():
-                yield self._access(node, self._types.of(node.target))
+                yield self._access(node, self._members.owner(node.target))
             case n.ObjectExpr() | n.ObjectPattern():
                 yield from self._keys(node)
             case n.MacroCall():
-                self._macro_paths.add(node.path)
                 name = node.path.segments[-1]
                 if macro := analysis.natives.library.macros.get(name.text):
+                    self._macro_paths.add(node.path)
                     yield Occurrence(name.span, name.text, [analysis.natives.of(macro)])
             case n.UseTree(alias=n.Name() as alias) if target := self._aliases.get(node):
                 yield Occurrence(alias.span, alias.text, [target])
@@ -133,7 +135,7 @@ class _Finder:
     def _side(self, node: n.Node) -> Literal["value"] | None:
         return "value" if node in self._shorthands else None
 
-    def _access(self, node: n.Field, owner: Type | None) -> Occurrence:
+    def _access(self, node: n.Field, owner: Owner | None) -> Occurrence:
         name = node.name
         fields = self._fields.get(name.text, [])
         if isinstance(owner, StructDef | Native):

@@ -5,20 +5,21 @@ from typing import Any
 
 from lsprotocol import types as t
 
-from runa_lsp import lenses
+from runa_core.workspace.files import image_path_of
+from runa_lsp import lenses, testing
 from runa_lsp.documents import name_for
 from runa_lsp.features import (
     completion,
     edits,
     folding,
     hover,
+    moves,
     navigation,
     rename,
     semantic_tokens,
     signatures,
     symbols,
 )
-from runa_lsp.files import image_path_of
 from runa_lsp.server import Server
 from runa_lsp.view import View
 
@@ -36,16 +37,30 @@ def _register_lifecycle(server: Server) -> None:
 
     @server.feature(t.SHUTDOWN)
     async def shutdown(_: None) -> None:
-        server.has_shut_down = True
-        await server.link.stop()
+        await server.end()
 
-    @server.feature(t.TEXT_DOCUMENT_DID_SAVE)
-    def saved(params: t.DidSaveTextDocumentParams) -> None:
-        server.saved(params)
+    # pygls sets attributes on a handler, which a bound method does not take.
+    server.feature(t.TEXT_DOCUMENT_DID_OPEN)(lambda params: server.opened(params))
+    server.feature(t.TEXT_DOCUMENT_DID_CHANGE)(lambda params: server.changed(params))
+    server.feature(t.TEXT_DOCUMENT_DID_SAVE)(lambda params: server.saved(params))
+    server.feature(t.TEXT_DOCUMENT_DID_CLOSE)(lambda params: server.closed(params))
 
     @server.feature(t.WORKSPACE_DID_CHANGE_WATCHED_FILES)
     def files_changed(_: t.DidChangeWatchedFilesParams) -> None:
-        server.publisher.check_all()
+        server.files_changed()
+
+    kinds = t.FileOperationPatternKind
+    patterns = [
+        t.FileOperationPattern("**/*.rn", kinds.File),
+        t.FileOperationPattern("**", kinds.Folder),
+    ]
+    renamed = t.FileOperationRegistrationOptions(
+        [t.FileOperationFilter(p, "file") for p in patterns]
+    )
+
+    @server.feature(t.WORKSPACE_WILL_RENAME_FILES, renamed)
+    def will_rename(params: t.RenameFilesParams) -> t.WorkspaceEdit | None:
+        return moves.will_rename(server.checker, server.documents, params.files)
 
     options = t.DiagnosticOptions(inter_file_dependencies=True, workspace_diagnostics=False)
 
@@ -57,7 +72,7 @@ def _register_lifecycle(server: Server) -> None:
 
 
 def _register_language(server: Server) -> None:
-    documents = server.documents
+    documents, fit = server.documents, server.abilities
 
     def on_document(method: str, answer: Callable[[View, Any], Any], options: Any = None) -> None:
         @server.feature(method, options)
@@ -74,8 +89,9 @@ def _register_language(server: Server) -> None:
             options,
         )
 
-    on_cursor(t.TEXT_DOCUMENT_HOVER, lambda view, at, _: hover.hover(view, at))
+    on_cursor(t.TEXT_DOCUMENT_HOVER, lambda view, at, _: fit.hover(hover.hover(view, at)))
     on_cursor(t.TEXT_DOCUMENT_DEFINITION, lambda view, at, _: navigation.definition(view, at))
+    on_cursor(t.TEXT_DOCUMENT_IMPLEMENTATION, lambda view, at, _: navigation.counterparts(view, at))
     on_cursor(
         t.TEXT_DOCUMENT_REFERENCES,
         lambda view, at, p: navigation.references(view, at, p.context.include_declaration),
@@ -87,23 +103,29 @@ def _register_language(server: Server) -> None:
     on_cursor(t.TEXT_DOCUMENT_RENAME, lambda view, at, p: rename.rename(view, at, p.new_name))
     on_cursor(
         t.TEXT_DOCUMENT_COMPLETION,
-        lambda view, at, p: completion.complete(
-            view, at, p.context and p.context.trigger_character
+        lambda view, at, p: fit.completions(
+            completion.complete(view, at, p.context and p.context.trigger_character)
         ),
         t.CompletionOptions(trigger_characters=[".", ":", '"', "/"]),
     )
     on_cursor(
         t.TEXT_DOCUMENT_SIGNATURE_HELP,
-        lambda view, at, _: signatures.signature_help(view, at),
+        lambda view, at, _: fit.signatures(signatures.signature_help(view, at)),
         t.SignatureHelpOptions(trigger_characters=["(", ","]),
     )
     on_document(t.TEXT_DOCUMENT_FOLDING_RANGE, lambda view, _: folding.folding_ranges(view))
     on_document(t.TEXT_DOCUMENT_FORMATTING, lambda view, _: edits.formatting(view))
-    on_document(
-        t.TEXT_DOCUMENT_CODE_ACTION,
-        lambda view, p: edits.quick_fixes(view, documents.span(view.source, p.range)),
-        t.CodeActionOptions(code_action_kinds=[t.CodeActionKind.QuickFix]),
-    )
+
+    def code_actions(view: View, params: t.CodeActionParams) -> object:
+        selection, only = documents.span(view.source, params.range), params.context.only
+        wants_fixes = not only or t.CodeActionKind.QuickFix in only
+        found = edits.quick_fixes(view, selection) if wants_fixes else []
+        if server.offers_tests and not only:
+            found += testing.test_actions(view, selection)
+        return fit.actions(found)
+
+    fixes = t.CodeActionOptions(code_action_kinds=[t.CodeActionKind.QuickFix])
+    on_document(t.TEXT_DOCUMENT_CODE_ACTION, code_actions, fixes)
     on_document(
         t.TEXT_DOCUMENT_SEMANTIC_TOKENS_FULL,
         lambda view, _: semantic_tokens.semantic_tokens(
@@ -113,20 +135,21 @@ def _register_language(server: Server) -> None:
     )
 
     def document_symbols(view: View, _: object) -> object:
-        nests = "text_document.document_symbol.hierarchical_document_symbol_support"
-        convert = symbols.nested_symbols if server.supports(nests) else symbols.flat_symbols
-        return convert(documents, view.source, symbols.outline(view.source, view.tree))
+        about, outline = "text_document.document_symbol", symbols.outline(view.source, view.tree)
+        if server.supports(f"{about}.hierarchical_document_symbol_support"):
+            return fit.symbols(symbols.nested_symbols(documents, view.source, outline), about)
+        return fit.symbols(symbols.flat_symbols(documents, view.source, outline), about)
 
     on_document(t.TEXT_DOCUMENT_DOCUMENT_SYMBOL, document_symbols)
-    index = symbols.WorkspaceSymbols(server.project, documents)
+    index = symbols.WorkspaceSymbols(server.checker, documents)
 
     @server.feature(t.WORKSPACE_SYMBOL)
     def workspace_symbols(params: t.WorkspaceSymbolParams) -> list[t.SymbolInformation]:
-        files = server.project.files
-        remote = (files.sources_folder(name) for name in documents.open if image_path_of(name))
+        files = server.checker.files
+        remote = (files.source_root(name) for name in documents.open if image_path_of(name))
         folders = {*server.folders(), *filter(None, remote)}
         names = {*documents.open, *(name for folder in folders for name in files.under(folder))}
-        return index.search(params.query, sorted(names))
+        return fit.symbols(index.search(params.query, sorted(names)), "workspace.symbol")
 
 
 def _register_lenses(server: Server) -> None:
@@ -136,7 +159,13 @@ def _register_lenses(server: Server) -> None:
     async def code_lenses(params: t.CodeLensParams) -> list[t.CodeLens]:
         uri = params.text_document.uri
         await server.ready(uri)
-        return await provider.lenses(uri, lambda: server.view(uri))
+        found = await provider.lenses(uri, lambda: server.view(uri))
+        view = server.view(uri) if server.offers_tests else None
+        return found + (testing.test_lenses(view) if view else [])
+
+    @server.command(testing.RUN_TEST)
+    async def run_test(uri: str, test: str) -> str:
+        return await testing.run_test(server.checker.files, uri, test, server.show)
 
     def add_command(command: str) -> None:
         @server.command(command)

@@ -75,7 +75,8 @@ def test_github_annotations_keep_text_as_text(check):
     text = 'pub fn handle(ctx, _) {\r\nctx.switch("9%\\n::error::x") }'
     assert check({ODD_NAME: text}, "--format", "github")[1] == (
         "::warning file=a b%2C50%25é.rn,line=2,endLine=2,col=12,endColumn=28,title=unknown-source"
-        "::there is no source `9%25\\u{a}::error::x`\n"
+        "::a b,50%25é.rn:2: there is no source `9%25\\u{a}::error::x`\n"
+        "checked 1 file: 0 errors, 1 warning\n"
     )
 
 
@@ -84,7 +85,12 @@ def test_sarif(check):
     [run] = log["runs"]
     duplicate, unclosed = run["results"]
     assert log["version"] == "2.1.0"
-    assert run["tool"]["driver"]["rules"][unclosed["ruleIndex"]] == {"id": unclosed["ruleId"]}
+    rule = run["tool"]["driver"]["rules"][unclosed["ruleIndex"]]
+    assert (rule["id"], rule["shortDescription"]["text"]) == (
+        unclosed["ruleId"],
+        "Unclosed delimiter",
+    )
+    assert rule["fullDescription"] == rule["help"] == {"text": "A bracket that is never closed."}
     assert "`{{`" in unclosed["message"]["text"]
     assert (duplicate["level"], len(duplicate["relatedLocations"])) == ("error", 1)
     assert duplicate["locations"][0]["physicalLocation"] == {

@@ -4,6 +4,7 @@ from lsprotocol import types as t
 pytestmark = pytest.mark.asyncio(loop_scope="session")
 
 POINT = "struct P { x } impl P { fn new() { Self { x: 1 } } fn size(self) {} }\n"
+STATEFUL = "pub fn init(ctx) { ctx.state = #{ total: 0, items: [] }; } pub fn handle(ctx, _) "
 
 
 @pytest.mark.parametrize(
@@ -38,6 +39,16 @@ POINT = "struct P { x } impl P { fn new() { Self { x: 1 } } fn size(self) {} }\n
         ("enum E { A { wide } } fn f(e) { match e { E::A { $0 } => 1 } }", "wide", ""),
         ('pub fn handle(ctx, msg) { ctx.spawn("act$0", 1) }', "actors/counter", "ctx"),
         ('pub fn handle(ctx, msg) {\n    ctx.switch("$0\n}', "actors/counter", "ctx"),
+        ('#[test] fn t(image) { image.switch(a, "$0") }', "actors/counter", "image"),
+        ("use lib::$0", "money", "counter"),
+        ("use lib::{m$0};", "money", "counter"),
+        ("use lib::money::$0", "Money", "money"),
+        ("fn f() { lib::$0 }", "money", "f"),
+        ("fn f() { li$0 }", "lib", "money"),
+        (STATEFUL + "{ ctx.state.$0 }", "total items contains_key", "push unwrap"),
+        (STATEFUL + "{ let s = ctx.state; s.items.$0 }", "push", "total unwrap"),
+        (POINT + "pub fn handle(c, _) { c.state = P::new(); c.state.$0 }", "x size", "len"),
+        (STATEFUL + "{} pub fn $0", "upgrade(ctx) shutdown(ctx)", "init(ctx)"),
         ("fn f(name) { `a ${na$0}` }", "name", ""),
         ('fn f() { "te$0xt" }', "", "f"),
         ("fn f() {} // no$0", "", "f"),
@@ -45,6 +56,7 @@ POINT = "struct P { x } impl P { fn new() { Self { x: 1 } } fn size(self) {} }\n
 )
 async def test_completion(ed, file, marked, offered, withheld):
     file("actors/counter.rn", "")
+    file("lib/money.rn", "pub struct Money;")
     _, at = ed.open(file("a.rn"), marked)
     items = await ed.client.text_document_completion_async(t.CompletionParams(**at))
     labels = {item.label for item in items}
@@ -65,6 +77,7 @@ async def test_signature_help(ed, file, marked, label, active):
     _, at = ed.open(file("a.rn"), marked)
     found = await ed.client.text_document_signature_help_async(t.SignatureHelpParams(**at))
     [signature] = found.signatures
+    assert signature.active_parameter == found.active_parameter
     start, end = signature.parameters[found.active_parameter].label
     assert (signature.label, signature.label[start:end]) == (label, active)
 
@@ -79,6 +92,8 @@ async def test_signature_help(ed, file, marked, label, active):
         ("pub fn handle(ctx, _) { ctx.«sta$0te» }", ["runa::Context", "actor's state"]),
         ("let v = [1]; v.«pu$0sh»(2)", ["std::vec::Vec", "fn push(self, "]),
         ("let v = [1]; «$0v»", ["let v: Vec"]),
+        ("pub fn handle(ctx, _) {} pub fn «in$0it»(ctx) {}", ["before the first message"]),
+        ("«ht$0tp»::get(1)", ["mod http", "A client for HTTP."]),
         ('«print$0ln»!("")', ["println!(..)"]),
         ('const A = "```"; «$0A»', ['````rune\nconst A = "```"\n````']),
     ],

@@ -45,11 +45,58 @@ async def test_a_save_is_checked_before_the_next_request_is_answered(ed, file):
     assert ed.last(uri).version == 2
 
 
-async def test_closing_clears(ed, file):
-    ed.open(uri := file("a.rn", "x"), "x")
-    await ed.pushed(uri, ["unknown-name"])
-    ed.close(uri)
-    await ed.pushed(uri, [])
+async def test_closing_leaves_what_is_wrong_with_the_saved_text(ed, file):
+    for saved, codes in (("1", []), ("x", ["unknown-name"])):
+        ed.open(uri := file("a.rn", saved), "let = 1;")
+        await ed.pushed(uri, ["unexpected-token"])
+        ed.close(uri)
+        assert [found.code for found in await ed.pushed(uri)] == codes
+
+
+@pytest.mark.parametrize("pulls", [False, True])
+async def test_closed_files_are_checked_and_followed_on_disk(tmp_path, pulls):
+    capabilities = client_capabilities("neovim")  # it says that it watches files, and sends nothing
+    capabilities.workspace.diagnostics = t.DiagnosticWorkspaceClientCapabilities(pulls)
+    texts = {"a.rn": "mod m; m::f()", "m.rn": "pub fn f() { x }", "runa.toml": "hots = []"}
+    for name, text in texts.items():
+        (tmp_path / name).write_text(text)
+    root, module, manifest = ((tmp_path / name).as_uri() for name in texts)
+    async with editor(tmp_path, capabilities) as ed:
+        await ed.pushed(module, ["unknown-name"])
+        await ed.pushed(manifest, ["bad-project-file"])
+        (tmp_path / "m.rn").unlink()
+        (tmp_path / "runa.toml").unlink()
+        await ed.pushed(root, ["module-not-found"])
+        await ed.pushed(module, [])
+        await ed.pushed(manifest, [])
+
+
+async def test_the_open_module_is_answered_first_and_all_its_users_behind_it(tmp_path):
+    (tmp_path / "m.rn").write_text("pub fn f() {}")
+    users = [tmp_path / f"user{number}.rn" for number in range(20)]
+    for user in users:
+        user.write_text("mod m; m::f(); pub fn own() {}")
+    users[-1].write_text("mod m; m::f();")
+    async with editor(tmp_path) as ed:
+        ed.open(module := (tmp_path / "m.rn").as_uri(), "pub fn f() {}")
+        await ed.pushed(module, [])
+        ed.published.clear()
+        ed.replace(module, "f() {}", "g() { crate::own() }")
+        for user in users:
+            await ed.pushed(user.as_uri(), ["unknown-name"])
+        assert ed.published[0].uri == module
+        assert "`own`" in (await ed.pushed(module, ["unknown-name"]))[0].message
+
+
+async def test_a_host_module_is_read_and_followed_but_never_run(tmp_path):
+    python = "from runa_core.host import expose\nraise SystemExit\n@expose\ndef NAME(): ..."
+    (tmp_path / "runa.toml").write_text('host = ["shop.py"]')
+    (tmp_path / "shop.py").write_text(python.replace("NAME", "cost"))
+    async with editor(tmp_path) as ed:
+        ed.open(uri := (tmp_path / "a.rn").as_uri(), "shop::price()")
+        await ed.pushed(uri, ["unknown-name"])
+        (tmp_path / "shop.py").write_text(python.replace("NAME", "price"))
+        await ed.pushed(uri, [])
 
 
 async def test_changing_a_module_rechecks_its_users(ed, file):
@@ -73,16 +120,6 @@ async def test_a_file_that_appears_on_disk_is_noticed(ed, file):
     events = [t.FileEvent(file(name, ""), t.FileChangeType.Created) for name in ("m.rn", "next.rn")]
     ed.client.workspace_did_change_watched_files(t.DidChangeWatchedFilesParams(events))
     await ed.pushed(uri, [])
-
-
-async def test_the_server_looks_for_itself_if_the_client_cannot_watch_files(tmp_path):
-    module = tmp_path / "m.rn"
-    module.write_text("pub fn f() {}")
-    async with editor(tmp_path, t.ClientCapabilities()) as ed:
-        ed.open(uri := (tmp_path / "a.rn").as_uri(), "mod m; m::f()")
-        await ed.pushed(uri, [])
-        module.write_text("")
-        await ed.pushed(uri, ["unknown-name"])
 
 
 async def test_a_document_with_no_file_works(ed):

@@ -6,6 +6,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from runa_core.rune.source import Span
+from runa_core.workspace.checker import Checker
+from runa_core.workspace.files import Buffer
 from runa_lsp.documents import Documents
 from runa_lsp.errors import Refusal
 from runa_lsp.features import (
@@ -19,11 +21,8 @@ from runa_lsp.features import (
     signatures,
     symbols,
 )
-from runa_lsp.files import Buffer
-from runa_lsp.project import Project
 from runa_lsp.view import View
 from tests.support import rune_text
-from tests.support.marked import LIBRARY
 
 NAME = "untitled:a"
 
@@ -31,9 +30,9 @@ NAME = "untitled:a"
 @settings(derandomize=True, max_examples=100, deadline=None)
 @given(rune_text.texts, st.randoms(use_true_random=True))
 def test_every_feature_answers(text, random):
-    project = Project(LIBRARY)
+    project = Checker()
     project.files.buffers[NAME] = Buffer(NAME, text)
-    view = View(project, Documents(project.files), project.analysis(NAME), NAME)
+    view = View(project, Documents(project.files), project.knowledge(NAME), NAME)
     assert min(semantic_tokens.semantic_tokens(view, with_lexical=True).data, default=0) >= 0
     assert all(fold.start_line < fold.end_line for fold in folding.folding_ranges(view))
     for entry in symbols.outline(view.source, view.tree):

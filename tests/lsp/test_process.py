@@ -16,6 +16,11 @@ def frame(body):
     return b"Content-Length: %d\r\n\r\n%s" % (len(data), data)
 
 
+def answers_in(output):
+    bodies = [part.partition(b"\r\n\r\n")[2] for part in output.split(b"Content-Length")[1:]]
+    return {message.get("id"): message for message in map(json.loads, bodies)}
+
+
 @pytest.mark.parametrize("is_piped", [True, False], ids=["pipe", "file"])
 def test_bad_messages_get_errors_and_the_server_goes_on(is_piped, tmp_path):
     document = {"textDocument": {"uri": "untitled:a"}}
@@ -39,11 +44,31 @@ def test_bad_messages_get_errors_and_the_server_goes_on(is_piped, tmp_path):
     with stream.open("rb") as file:
         given = {"input": file.read()} if is_piped else {"stdin": file}
         done = subprocess.run(RUNA_LSP, capture_output=True, **given)
-    bodies = [part.partition(b"\r\n\r\n")[2] for part in done.stdout.split(b"Content-Length")[1:]]
-    answers = {message.get("id"): message for message in map(json.loads, bodies)}
+    answers = answers_in(done.stdout)
     assert [answers[number]["error"]["code"] for number in (2, 3)] == [-32601, -32602]
     assert answers[4]["result"][-1]["name"] == "g"
     assert done.returncode == 1  # the input ended with no `shutdown`
+
+
+def test_only_requests_between_initialize_and_shutdown_are_served():
+    ask = {"method": "workspace/symbol", "params": {"query": ""}}
+    start = {"method": "initialize", "params": {"capabilities": {}}}
+    early = {"uri": "untitled:a", "languageId": "rune", "version": 1, "text": "fn f() {}"}
+    messages = [
+        {"id": 1, **ask},
+        {"method": "textDocument/didOpen", "params": {"textDocument": early}},
+        {"id": 2, **start},
+        {"id": 3, **start},
+        {"id": 4, **ask},
+        {"id": 5, "method": "shutdown"},
+        {"id": 6, **ask},
+        {"method": "exit"},
+    ]
+    done = subprocess.run(RUNA_LSP, capture_output=True, input=b"".join(map(frame, messages)))
+    answers = answers_in(done.stdout)
+    assert [answers[number]["error"]["code"] for number in (1, 3, 6)] == [-32002, -32600, -32600]
+    assert (answers[4]["result"], answers[5]["result"]) == ([], None)
+    assert (done.returncode, done.stderr) == (0, b"")
 
 
 def typed(line, character, text="?"):
@@ -55,7 +80,7 @@ CHANGES = {
     "one": ([typed(0, 3, "x")], "fn xf() {}"),
     "two": ([typed(0, 3, "x"), typed(0, 3, "y")], "fn yxf() {}"),
     "the whole text": ([{"text": "fn g() {}"}], "fn g() {}"),
-    "far past the end": ([typed(10**30, 10**30, "fn g() {}")], "fn f() {}fn g() {}"),
+    "far past the end": ([typed(2**31 - 1, 2**31 - 1, "fn g() {}")], "fn f() {}fn g() {}"),
     "a negative column": ([typed(0, -1)], "fn f() {}"),
     "a text that is none": ([typed(0, 3, None) | {"range": 1}], "fn f() {}"),
 }

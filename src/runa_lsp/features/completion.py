@@ -5,12 +5,17 @@ from collections.abc import Iterable, Iterator
 from lsprotocol import types
 
 from runa_core.rune.analysis import FunctionDef, Variable
+from runa_core.rune.analysis.module_files import LIB
 from runa_core.rune.analysis.names import Names
 from runa_core.rune.analysis.site import PATH_KEYWORDS, Entry, Site
+from runa_core.rune.analysis.types import owner_of
 from runa_core.rune.source import Span
 from runa_core.rune.syntax import nodes as n
 from runa_core.rune.syntax.lexer import KEYWORDS
+from runa_core.rune.vm.values import Obj
+from runa_core.workspace.actors.entries import ENTRY_PARAMETERS, HOOK_DOCS
 from runa_lsp import describe
+from runa_lsp.features.messages import message_items
 from runa_lsp.features.source_paths import source_path_at
 from runa_lsp.occurrences import Symbol, fields_of
 from runa_lsp.view import View
@@ -40,13 +45,16 @@ def complete(view: View, offset: int, trigger: str | None) -> list[types.Complet
         return _source_paths(view, literal)
     tokens, index = view.tokens, view.token_before(offset)
     is_touching = index >= 0 and offset <= tokens.ends[index]
+    # A part that is still missing ends at the token that calls for it.
+    is_due = index >= 0 and tokens.kinds[index] in (",", ":")
+    messages = message_items(view, tokens.ends[index] if is_due else offset)
     if _is_in_text(view, index, offset):
-        return []
+        return [item for item in messages if item.text_edit]
     if is_touching and tokens.texts[index].isidentifier():
         index -= 1
     previous = tokens.kinds[index] if index >= 0 else ""
     if previous == ".":
-        return _items(_members(view, tokens.starts[index])) + _keywords(["await"])
+        return _members(view, tokens.starts[index]) + _keywords(["await"])
 
     # A node that still lacks its expression ends at the token that calls for one.
     awaits_expression = index >= 0 and previous not in (";", ",", "}", ")", "]", "NAME")
@@ -54,7 +62,12 @@ def complete(view: View, offset: int, trigger: str | None) -> list[types.Complet
     names, site = Names(view.analysis), _site(view, ancestors)
     if prefix := _use_prefix(ancestors) + _path_prefix(view, index):
         owner = names.resolve(n.Path(0, 0, False, prefix, []), site)
-        return _items(_followed(names, names.members(owner, site.scope.module) if owner else {}))
+        found = _items(_followed(names, names.members(owner, site.scope.module) if owner else {}))
+        if owner is view.analysis.lib:  # It holds only the modules that the program has named.
+            found += _modules(view.knowledge.neighbours.lib_modules(), found)
+        return found
+    if previous == "fn" and site.scope is view.analysis.root.inner:
+        return _hooks(view)
     if trigger is not None or previous in _NAMING_KEYWORDS:
         return []
     natives = view.analysis.natives
@@ -66,7 +79,19 @@ def complete(view: View, offset: int, trigger: str | None) -> list[types.Complet
             *((f"{name}!", natives.of(macro)) for name, macro in natives.library.macros.items()),
         ]
     )
+    found = messages + found
+    found += _modules([LIB] if view.knowledge.neighbours.lib_modules() else [], found)
     return found + _keywords(sorted(KEYWORDS - {item.label for item in found}))
+
+
+def _modules(names: list[str], found: list[types.CompletionItem]) -> list[types.CompletionItem]:
+    """Those that are not among the items found already."""
+    offered = {item.label for item in found}
+    return [
+        types.CompletionItem(name, kind=_Kind.Module, sort_text=name)
+        for name in names
+        if name not in offered
+    ]
 
 
 def _keywords(words: list[str]) -> list[types.CompletionItem]:
@@ -109,20 +134,43 @@ def _source_paths(view: View, literal: Span) -> list[types.CompletionItem]:
     edited = view.range(literal)
     return [
         types.CompletionItem(path, kind=_Kind.File, text_edit=types.TextEdit(edited, path))
-        for path in view.project.source_paths(view.analysis.root.file.name)
+        for path in view.checker.source_paths(view.analysis.root.file.name)
     ]
 
 
-def _members(view: View, dot: int) -> _Named:
-    receiver = None
+def _hooks(view: View) -> list[types.CompletionItem]:
+    """The functions that an image calls, and that the file does not have yet."""
+    return [
+        types.CompletionItem(
+            f"{name}({', '.join(parameters)})",
+            kind=_Kind.Function,
+            documentation=describe.markdown(HOOK_DOCS[name]),
+        )
+        for name, parameters in ENTRY_PARAMETERS.items()
+        if view.analysis.entry(name) is None
+    ]
+
+
+def _members(view: View, dot: int) -> list[types.CompletionItem]:
+    receiver, keys = None, []
     for node in n.nodes_at(view.tree, dot):
         if isinstance(node, n.Field | n.MethodCall):
             value = node.target if isinstance(node, n.Field) else node.receiver
             if value.end <= dot < node.name.start:
-                receiver = view.types.of(value)
-    owners = [receiver] if receiver else view.analysis.definitions
+                receiver = view.members.owner(value)
+                keys = [*view.knowledge.state.fields] if view.knowledge.is_state(value) else []
+    analysis = view.analysis
+    if keys and receiver is None:
+        receiver = owner_of(Obj, analysis)
+    declared = analysis.provided.definitions if analysis.provided.has_embedder else ()
+    owners = [receiver] if receiver else [*analysis.definitions, *declared]
     found: list[Symbol] = [field for owner in owners for field in fields_of(owner)]
-    return [(member.name, member) for member in (*found, *view.types.methods(receiver))]
+    fields = {field.name for field in found}
+    return [
+        types.CompletionItem(key, kind=_Kind.Field, sort_text=f" {rank:04}")
+        for rank, key in enumerate(keys)
+        if key.isidentifier() and key not in fields
+    ] + _items((member.name, member) for member in (*found, *view.members.methods(receiver)))
 
 
 def _missing_fields(view: View, ancestors: list[n.Node], offset: int) -> _Named:
@@ -140,7 +188,8 @@ def _missing_fields(view: View, ancestors: list[n.Node], offset: int) -> _Named:
 
 
 def _followed(names: Names, entries: dict[str, Entry]) -> _Named:
-    return [(name, found) for name, entry in entries.items() if (found := names.follow(entry))]
+    found = [(name, symbol) for name, entry in entries.items() if (symbol := names.follow(entry))]
+    return [(name + "!" * (symbol.kind == "macro"), symbol) for name, symbol in found]
 
 
 def _path_prefix(view: View, index: int) -> list[n.Name]:

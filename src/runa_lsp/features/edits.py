@@ -46,7 +46,7 @@ def quick_fixes(view: View, selection: Span) -> list[types.CodeAction]:
                 changes={uri: [types.TextEdit(view.range(e.span), e.text) for e in fix.edits]}
             ),
         )
-        for found in view.project.diagnostics_with_fixes(source.name)
+        for found in view.checker.quick_diagnostics(source.name)
         if found.span.start <= selection.end and selection.start <= found.span.end
         for fix in found.fixes
     ]

@@ -1,3 +1,5 @@
+"""Folding ranges: brackets, runs of comments and runs of imports."""
+
 from collections.abc import Iterable, Iterator
 
 from lsprotocol import types

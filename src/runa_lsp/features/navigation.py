@@ -7,6 +7,7 @@ from lsprotocol import types
 from runa_core.rune.analysis import ModuleDef, Variable
 from runa_core.rune.source import Span
 from runa_core.rune.syntax import nodes as n
+from runa_lsp.features.messages import arms_for_send, sends_for_arm
 from runa_lsp.features.source_paths import source_path_at
 from runa_lsp.occurrences import Occurrence, Symbol, declaration, identity
 from runa_lsp.view import View
@@ -19,20 +20,25 @@ def definition(view: View, offset: int) -> list[types.Location] | None:
     if (found := view.occurrence_at(offset)) is None:
         literal = source_path_at(view, offset)
         path = view.source.text[literal.start : literal.end] if literal else None
-        source = view.project.find_source(view.analysis.root.file.name, path) if path else None
-        return [documents.location(source, _TOP)] if source else None
+        source = view.checker.find_source(view.analysis.root.file.name, path) if path else None
+        return [documents.location(source, _TOP)] if source else counterparts(view, offset)
     locations = []
     for symbol in found.symbols:
         if isinstance(symbol, ModuleDef) and isinstance(symbol.node, n.File):
             locations.append(documents.location(symbol.file, _TOP))
         elif place := declaration(symbol):
             locations.append(documents.location(*place))
-    return locations or None
+    return locations or counterparts(view, offset)
+
+
+def counterparts(view: View, offset: int) -> list[types.Location] | None:
+    """From a send, the arms that handle it; from an arm's pattern, the sends that reach it."""
+    return sends_for_arm(view, offset) or arms_for_send(view, offset) or None
 
 
 def references(view: View, offset: int, with_declaration: bool) -> list[types.Location] | None:
     if (found := view.occurrence_at(offset)) is None:
-        return None
+        return sends_for_arm(view, offset) or None
     return [
         view.documents.location(home.source, occurrence.span)
         for home, occurrence in uses_of(view, found.symbols)

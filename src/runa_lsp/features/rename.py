@@ -2,15 +2,16 @@
 
 from lsprotocol import types
 
-from runa_core.rune.analysis import Analysis, ModuleDef, Target, analyze
+from runa_core.rune.analysis import Analysis, Definition, ModuleDef, Target
 from runa_core.rune.analysis.site import PATH_KEYWORDS
 from runa_core.rune.diagnostics import Edit, location
 from runa_core.rune.source import SourceFile
 from runa_core.rune.syntax import nodes as n
 from runa_core.rune.syntax.lexer import KEYWORDS, RESERVED_WORDS
+from runa_core.workspace.actors.entries import entry_points
 from runa_lsp.errors import Refusal
 from runa_lsp.features.navigation import uses_of
-from runa_lsp.occurrences import Occurrence, Symbol, declaration
+from runa_lsp.occurrences import Occurrence, Symbol, declaration, identity
 from runa_lsp.view import View
 
 
@@ -18,15 +19,16 @@ def prepare_rename(view: View, offset: int) -> types.Range | None:
     found = view.occurrence_at(offset)
     if found is None:
         return None
-    _subject(found)
+    _subject(view, found)
     return view.range(found.span)
 
 
 def rename(view: View, offset: int, new_name: str) -> types.WorkspaceEdit | None:
     if (found := view.occurrence_at(offset)) is None:
         return None
-    symbol = _subject(found)
-    if not new_name.isidentifier() or new_name in KEYWORDS | RESERVED_WORDS | {"_"}:
+    symbol = _subject(view, found)
+    view.checker.rescan()  # a file that was only just written may use it too
+    if not is_name(new_name):
         raise Refusal(f"{new_name!r} cannot be a name in Rune")
     # Of an item imported with `as`, only the spelling under the cursor changes.
     uses = [(home, use) for home, use in uses_of(view, [symbol]) if use.text == found.text]
@@ -39,6 +41,7 @@ def rename(view: View, offset: int, new_name: str) -> types.WorkspaceEdit | None
             )
         edits.setdefault(home.source, []).append(Edit(use.span, _replacement(use, new_name)))
     for home in {home.analysis: home for home, _ in uses}.values():
+        _refuse_hook(home, found.text, symbol)
         _check_meaning_is_kept(home, edits, new_name)
     documents = view.documents
     return types.WorkspaceEdit(
@@ -51,18 +54,31 @@ def rename(view: View, offset: int, new_name: str) -> types.WorkspaceEdit | None
     )
 
 
-def _subject(found: Occurrence) -> Symbol:
+def is_name(text: str) -> bool:
+    return text.isidentifier() and text not in KEYWORDS | RESERVED_WORDS | {"_"}
+
+
+def _subject(view: View, found: Occurrence) -> Symbol:
     if len(found.symbols) != 1 or not found.is_certain:
         raise Refusal(f"cannot tell which `{found.text}` this is")
     symbol = found.symbols[0]
     if found.text in PATH_KEYWORDS:
         raise Refusal(f"`{found.text}` is a keyword")
+    _refuse_hook(view, found.text, symbol)
     if found.text == symbol.name:
         if declaration(symbol) is None:
             raise Refusal(f"`{found.text}` is built in, so it cannot be renamed")
         if isinstance(symbol, ModuleDef) and isinstance(symbol.node, n.File):
-            raise Refusal(f"`{found.text}` is named by its file; rename the file with it")
+            raise Refusal(f"`{found.text}` is named by its file; rename that, and its uses follow")
+        if isinstance(symbol, Definition) and symbol.is_declared:
+            raise Refusal(f"`{found.text}` is only declared here; the embedder gives it its name")
     return symbol
+
+
+def _refuse_hook(view: View, name: str, symbol: Symbol) -> None:
+    hook = entry_points(view.analysis).get(name)
+    if hook is not None and identity(hook) == identity(symbol):
+        raise Refusal(f"the image calls `{name}` by its name, so it cannot be renamed")
 
 
 def _replacement(use: Occurrence, new_name: str) -> str:
@@ -80,15 +96,17 @@ def _check_meaning_is_kept(view: View, edits: dict[SourceFile, list[Edit]], new_
         return SourceFile(source.name, "".join(pieces) + source.text[done:])
 
     def load(name: str) -> SourceFile | None:
-        source = view.project.read(name)
+        source = view.checker.read(name)
         return source and edited(source)
 
     before = view.analysis
-    after = analyze(edited(before.root.file), view.project.library, load)
+    after = view.checker.analyze(edited(before.root.file), load)
     if len(after.errors) > len(before.errors):
         known = {error.message for error in before.errors}
         cause = next((e for e in after.errors if e.message not in known), after.errors[0])
         raise Refusal(f"the new name would cause an error: {cause.message}")
+    if entry_points(after).keys() != entry_points(before).keys():
+        raise Refusal(f"the image would call a function named `{new_name}`")
     if len(after.errors) == len(before.errors) and _wiring(after) != _wiring(before):
         raise Refusal(f"`{new_name}` would hide, or be hidden by, another `{new_name}`")
 

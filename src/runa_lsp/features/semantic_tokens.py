@@ -1,3 +1,5 @@
+"""Semantic tokens, with which an editor colours each name by what it is."""
+
 from collections.abc import Iterator
 
 from lsprotocol import types

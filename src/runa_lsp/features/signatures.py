@@ -19,6 +19,8 @@ def signature_help(view: View, offset: int) -> types.SignatureHelp | None:
             depth -= kind in ("(", "[", "{")
         elif kind == "(" and kinds[index - 1] in ("NAME", "Self"):
             return _help(view, view.tokens.starts[index - 1], commas)
+        elif kind == "(" and kinds[index - 2 : index] == ["NAME", "!"]:
+            return _help(view, view.tokens.starts[index - 2], commas)
         elif kind in ("(", "[", "{"):
             commas = 0
         elif kind == ",":
@@ -33,14 +35,14 @@ def _help(view: View, callee: int, argument: int) -> types.SignatureHelp | None:
     if found is None or found.role == "declaration":
         return None
     signatures = [
-        _signature(symbol, names[found.member == "method" :])
+        _signature(symbol, names[found.member == "method" :], argument)
         for symbol in found.symbols[:MAX_CANDIDATES]
         if (names := describe.parameters(symbol)) is not None
     ]
     return types.SignatureHelp(signatures, 0, argument) if signatures else None
 
 
-def _signature(symbol: Symbol, names: list[str]) -> types.SignatureInformation:
+def _signature(symbol: Symbol, names: list[str], active: int) -> types.SignatureInformation:
     label = describe.signature(symbol).partition("(")[0] + "("
     parameters: list[types.ParameterInformation] = []
     for name in names:
@@ -49,8 +51,9 @@ def _signature(symbol: Symbol, names: list[str]) -> types.SignatureInformation:
         label += name
         parameters.append(types.ParameterInformation((start, _utf16_length(label))))
     docs = describe.documentation(symbol)
+    # Left out, the active parameter would be sent as null, which means that none is.
     return types.SignatureInformation(
-        f"{label})", describe.markdown(docs) if docs else None, parameters
+        f"{label})", describe.markdown(docs) if docs else None, parameters, active
     )
 
 

@@ -6,10 +6,11 @@ from typing import NamedTuple
 from lsprotocol import types
 
 from runa_core.rune.source import SourceFile, Span
+from runa_core.rune.stack import deep_recursion
 from runa_core.rune.syntax import nodes as n
+from runa_core.workspace.checker import Checker
 from runa_lsp.describe import excerpt
 from runa_lsp.documents import Documents
-from runa_lsp.project import Project
 
 MAX_WORKSPACE_SYMBOLS = 500
 
@@ -34,6 +35,7 @@ class Outline(NamedTuple):
     children: list["Outline"]
 
 
+@deep_recursion
 def outline(source: SourceFile, parent: n.Node) -> list[Outline]:
     found = []
     for node in n.children(parent):
@@ -77,19 +79,21 @@ def flat_symbols(
 
 
 class WorkspaceSymbols:
-    def __init__(self, project: Project, documents: Documents) -> None:
-        self._project = project
+    """Keeps the outline of each file for as long as its text stays the same."""
+
+    def __init__(self, checker: Checker, documents: Documents) -> None:
+        self._checker = checker
         self._documents = documents
         self._outlines: dict[SourceFile, list[Outline]] = {}
 
     def search(self, query: str, names: Iterable[str]) -> list[types.SymbolInformation]:
         """The items whose names hold the query's letters in order, the closest first."""
-        known, project = self._outlines, self._project
-        sources = [source for name in names if (source := project.read(name))]
+        known, checker = self._outlines, self._checker
+        sources = [source for name in names if (source := checker.read(name))]
         self._outlines = {
             source: known[source]
             if source in known
-            else outline(source, project.parse(source).tree)
+            else outline(source, checker.parse(source).tree)
             for source in sources
         }
         wanted = query.lower()

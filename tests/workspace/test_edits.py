@@ -1,20 +1,15 @@
 """However a text came about, its diagnostics and its tree are those of a check from nothing."""
 
-import os
 import random
 import re
-from unittest import mock
 
 import pytest
 
 from runa_core.rune.source import SourceFile, Span
 from runa_core.rune.syntax import nodes as n
 from runa_core.rune.syntax import parse
-from runa_lsp import files
-from runa_lsp import project as project_module
-from runa_lsp.files import Buffer
-from runa_lsp.project import Project
-from tests.support.marked import LIBRARY
+from runa_core.workspace.checker import Checker
+from runa_core.workspace.files import Buffer
 from tests.support.rune_text import PROGRAM
 
 MAIN = """\
@@ -132,7 +127,7 @@ def name_of(stem):
 
 
 def project_of(texts):
-    project = Project(LIBRARY)
+    project = Checker()
     project.files.image_texts = dict.fromkeys(texts, "")
     for stem, text in texts.items():
         project.files.buffers[name_of(stem)] = Buffer(name_of(stem), text)
@@ -141,8 +136,10 @@ def project_of(texts):
 
 def edit(project, stem, span, text):
     buffers = project.files.buffers
-    buffers[name_of(stem)] = edited = buffers[name_of(stem)].edited(span, text)
-    project.refresh()
+    name = name_of(stem)
+    old = buffers[name].text
+    buffers[name] = edited = Buffer(name, old[: span.start] + text + old[span.end :])
+    project.rescan()
     return edited.text
 
 
@@ -165,7 +162,7 @@ def assert_features_as_if_new(project, texts, stem):
     expected = parse(SourceFile(name, texts[stem])).tree
     assert repr(tree) == repr(expected), texts
     assert [node.span for node in n.walk(tree)] == [node.span for node in n.walk(expected)], texts
-    ours, fresh = (p.diagnostics_with_fixes(name) for p in (project, project_of(texts)))
+    ours, fresh = (p.diagnostics(name) for p in (project, project_of(texts)))
     assert [found.fixes for found in ours] == [found.fixes for found in fresh], texts
 
 
@@ -203,34 +200,6 @@ def run_history(texts, seed):
 @pytest.mark.parametrize("kind", PROJECTS)
 def test_any_edits_give_what_a_new_check_gives(kind, seed):
     run_history(PROJECTS[kind], seed)
-
-
-@pytest.mark.parametrize("typed", ["x", "(", ")", "{", "}", "\n    spare(); ctx.sned(1.5);"])
-def test_typing_in_functions_analyses_nothing_else(typed):
-    texts = {"main": MAIN, "tools": TOOLS.replace("self.x }", "    self.x\n        }")}
-    project = project_of(texts)
-    assert_as_if_new(project, texts)
-    places = [("main", "total = 0"), ("tools", "x > 0"), ("main", "[1, 2"), ("tools", "n * 2")]
-    for stem, before in [*places, ("tools", "new(self.x")]:
-        start = texts[stem].index(before) + len(before)
-        changes = [(start, typed), (start + len(typed), ""), (start, " ")]
-        for end, piece in changes:
-            texts[stem] = edit(project, stem, Span(start, end), piece)
-            with mock.patch.object(project_module, "analyze", side_effect=AssertionError):
-                project.diagnostics(name_of(stem))
-            assert_as_if_new(project, texts)
-
-
-def test_a_new_root_is_noticed_in_a_folder_whose_listing_was_kept(tmp_path, monkeypatch):
-    monkeypatch.setattr(files, "_COARSE_TICK", -1)
-    module, root = (files.name_of(tmp_path / name) for name in ("tools.rn", "main.rn"))
-    (tmp_path / "tools.rn").write_text("")
-    os.utime(tmp_path, (0, 0))
-    project = Project(LIBRARY)
-    assert project.roots(module) == [module]
-    (tmp_path / "main.rn").write_text("mod tools;")
-    project.refresh()
-    assert project.roots(module) == [root]
 
 
 @pytest.mark.parametrize(

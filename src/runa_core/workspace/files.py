@@ -8,20 +8,19 @@ import errno
 import os
 import re
 import stat
-import time
 from collections.abc import Iterator
 from pathlib import Path
 
-from runa_core.rune.source import SourceFile, decode_source
+from runa_core.rune.diagnostics import Code, Diagnostic, Severity
+from runa_core.rune.source import SourceDecodeError, SourceFile, Span, decode_source
 from runa_core.rune.syntax.errors import MAX_SOURCE_LENGTH
+from runa_core.workspace.project import find_project
 
 SUFFIX = ".rn"
 MAX_FILE_BYTES = 4 * MAX_SOURCE_LENGTH
 MAX_WALKED_FOLDERS = 10_000
 """How far a search for sources goes that nobody asked for by name."""
 
-_FINE_TICK, _COARSE_TICK = 0.05, 2
-"""In seconds: on file systems whose times have fractions, and on the others."""
 _SKIPPED_FOLDERS = ("node_modules", "target", "__pycache__")
 _IMAGE_NAME = re.compile(r"(runa-image://[^/]*/source/)(.*)", re.DOTALL)
 _ACTOR_NAME = re.compile(r"runa-actor://[^/]*/([^/]+)/(.*)", re.DOTALL)
@@ -38,6 +37,27 @@ class Buffer(SourceFile):
 
 def name_of(path: Path | str) -> str:
     return Path(os.path.abspath(path)).as_posix()
+
+
+def as_folder(path: Path | str) -> str:
+    """The name of a folder, with its final slash."""
+    return name_of(path).rstrip("/") + "/"
+
+
+def relative_folder(path: Path | str) -> str:
+    """A folder as a prefix of names that start at the current folder."""
+    try:
+        return f"{Path(os.path.relpath(path)).as_posix()}/".removeprefix("./")
+    except ValueError:  # on another drive
+        return as_folder(path)
+
+
+def relative_path(name: str) -> str:
+    """The name as it is written from the current folder."""
+    try:
+        return Path(os.path.relpath(name)).as_posix()
+    except ValueError:  # on another drive
+        return name
 
 
 def is_on_disk(name: str) -> bool:
@@ -72,6 +92,16 @@ def walk_sources(folder: str, max_folders: int | None = None) -> Iterator[str | 
     yield from errors
 
 
+def unreadable(name: str, error: OSError | SourceDecodeError, what: str = "file") -> Diagnostic:
+    """A diagnostic for a file that has no text, and so at most a line number to go by."""
+    if isinstance(error, SourceDecodeError):
+        message, line = str(error), error.line
+    else:
+        message, line = f"cannot read the {what}: {error.strerror}", 0
+    source = SourceFile(name, "\n" * line)
+    return Diagnostic(Severity.ERROR, Code.UNREADABLE_FILE, message, source, Span(line, line))
+
+
 def _is_source(file: str) -> bool:
     return file.endswith(SUFFIX) and not file.startswith(".")
 
@@ -87,7 +117,6 @@ class Files:
         self.actor_paths: dict[str, str] = {}
         """The source path of each actor whose behaviour is open."""
         self._known: dict[str, tuple[object, SourceFile]] = {}
-        self._listed: dict[str, tuple[object, list[str]]] = {}
 
     def read(self, name: str) -> SourceFile | None:
         """None if there is no such file. Raises `OSError` or `SourceDecodeError`."""
@@ -98,13 +127,26 @@ class Files:
         if found := _ACTOR_NAME.fullmatch(name):
             if (path := self.actor_paths.get(found[1])) is None:
                 return None
-            return self.read(f"{self.sources_folder(name)}{folder_of(path)}{found[2]}")
+            return self.read(f"{self.source_root(name)}{folder_of(path)}{found[2]}")
         text = (self.image_texts or {}).get(image_path_of(name) or "")
         if text is None:
             return None
         if self._known.get(name, (None,))[0] != text:
             self._known[name] = text, SourceFile(name, text)
         return self._known[name][1]
+
+    def require(self, name: str) -> SourceFile:
+        """As `read`, but a missing file is an error too."""
+        if (source := self.read(name)) is None:
+            raise FileNotFoundError(errno.ENOENT, "there is no such file")
+        return source
+
+    def find(self, name: str) -> SourceFile | None:
+        """None for a file that is missing or unreadable."""
+        try:
+            return self.read(name)
+        except (OSError, SourceDecodeError):
+            return None
 
     def exists(self, name: str) -> bool:
         if is_on_disk(name):
@@ -115,7 +157,7 @@ class Files:
         names = {name for name in self.buffers if folder_of(name) == folder}
         if is_on_disk(folder):
             with contextlib.suppress(OSError, ValueError):
-                names.update(self._list_disk(folder))
+                names.update(folder + file for file in os.listdir(folder) if _is_source(file))
         else:
             names.update(name for name in self.under(folder) if folder_of(name) == folder)
         return sorted(names)
@@ -123,33 +165,21 @@ class Files:
     def under(self, folder: str) -> list[str]:
         if is_on_disk(folder):
             found = walk_sources(folder, MAX_WALKED_FOLDERS)
-            return [name for name in found if isinstance(name, str)]
+            unsaved = (name for name in self.buffers if name.startswith(folder))
+            names = {*(name for name in found if isinstance(name, str)), *unsaved}
+            return sorted(name for name in names if name.endswith(SUFFIX))
         if (image := _IMAGE_NAME.fullmatch(folder)) is None:
             return []
-        names = (f"{image[1]}{path}{SUFFIX}" for path in self.image_texts or ())
+        names = {f"{image[1]}{path}{SUFFIX}" for path in self.image_texts or ()}
         return sorted(name for name in names if name.startswith(folder))
 
-    def sources_folder(self, name: str) -> str | None:
-        """The `source/` that an image would take this file's source paths from."""
+    def source_root(self, name: str) -> str:
+        """The folder from which this file's source paths start. Empty for an unsaved text."""
         if is_on_disk(name):
-            before, found, _ = name.rpartition("/source/")
-            return before + found or None
+            return as_folder(find_project(name).source_root)
         if image := _IMAGE_NAME.fullmatch(name):
             return image[1]
-        return f"runa-image://{self.image_address}/source/" if actor_of(name) else None
-
-    def _list_disk(self, folder: str) -> list[str]:
-        status = os.stat(folder)
-        stamp = status.st_mtime_ns, status.st_ctime_ns, status.st_ino
-        if (known := self._listed.get(folder)) and known[0] == stamp:
-            return known[1]
-        # A folder can change again within one tick of its file system's clock, and keep its times.
-        tick = _FINE_TICK if status.st_mtime_ns % 1_000_000_000 else _COARSE_TICK
-        is_settled = time.time() - max(status.st_mtime, status.st_ctime) > tick
-        names = [folder + file for file in os.listdir(folder) if _is_source(file)]
-        if is_settled:
-            self._listed[folder] = stamp, names
-        return names
+        return f"runa-image://{self.image_address}/source/" if actor_of(name) else ""
 
     def _read_disk(self, name: str) -> SourceFile | None:
         try:

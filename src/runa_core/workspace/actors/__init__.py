@@ -1,0 +1,1 @@
+"""What the checker and the editor know about actors: their hooks, states and messages."""
