@@ -4,7 +4,8 @@ import ipaddress
 import re
 from typing import NamedTuple
 
-from runa_core.ops.errors import ErrorCode, OpError
+from runa_core.errors import ErrorCode
+from runa_core.ops.errors import OpError
 
 DEFAULT_ADDRESS = "127.0.0.1:3737"
 ADDRESS_VARIABLE = "RUNA_ADDRESS"

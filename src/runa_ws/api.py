@@ -1,23 +1,24 @@
 """The client for Python programs: plain values in, plain values out. See `docs/python.md`."""
 
-import asyncio
-import os
+import contextlib
 import threading
-from collections.abc import Callable, Coroutine, Generator
+from collections.abc import AsyncGenerator, Callable, Coroutine, Generator
 from functools import wraps
+from pathlib import Path
 from typing import Any, Concatenate, ParamSpec, Self, TypeVar
 
 import attrs
 
-from runa_core.image import ActorRef, ImageError, Value, from_python, to_python
+from runa_core.errors import ErrorCode, ImageError
 from runa_core.ops import actors as ops
 from runa_core.ops import behaviors, events, scheduler
-from runa_core.ops.client import Client
-from runa_core.ops.errors import ErrorCode, OpError
+from runa_core.ops.errors import OpError
 from runa_core.ops.messages import R, Request
 from runa_core.ops.paging import all_actors
-from runa_ws.address import ADDRESS_VARIABLE, DEFAULT_ADDRESS
-from runa_ws.client import open_client
+from runa_core.values import ActorRef, Value, from_python, to_python
+from runa_ws.blocking import LoopThread
+from runa_ws.finding import open_image
+from runa_ws.link import Link
 
 P = ParamSpec("P")
 T = TypeVar("T")
@@ -31,14 +32,14 @@ SETTLE_TICKS = 100_000
 class AsyncImage:
     """A connection to an image. A refusal raises OpError, whose `code` is stable."""
 
-    def __init__(self, client: Client) -> None:
-        self._client = client
+    def __init__(self, link: Link) -> None:
+        self._link = link
 
     @classmethod
-    async def _open(cls, address: str) -> Self:
-        client = await open_client(address)
-        await client.call(events.Subscribe(changes=False))
-        return cls(client)
+    async def _open(cls, address: str | None, folder: Path) -> Self:
+        found = await open_image(address, folder)
+        await found.client.call(events.Subscribe(changes=False))
+        return cls(Link(found))
 
     async def __aenter__(self) -> Self:
         return self
@@ -47,11 +48,11 @@ class AsyncImage:
         await self.close()
 
     async def close(self) -> None:
-        await self._client.close()
+        await self._link.close()
 
     async def call(self, request: Request[R]) -> R:
         """Any operation of `runa_core.ops`, for what has no method here."""
-        return await self._client.call(request)
+        return await (await self._link.client()).call(request)
 
     async def spawn(
         self, path: str, state: Any = None, *, name: str | None = None, mailbox: int = 64
@@ -60,9 +61,12 @@ class AsyncImage:
         spawned = await self.call(ops.SpawnActor(path, _portable(state, "state"), name, mailbox))
         return ActorRef.parse(spawned.actor_ref)
 
-    async def send(self, actor: Who, message: Any) -> None:
-        """Queue a message. A full mailbox raises `mailbox_full`."""
-        await self.call(ops.SendMessage(str(actor), _portable(message, "message")))
+    async def send(self, actor: Who, message: Any, *, key: str | None = None) -> None:
+        """Queue a message. A full mailbox raises `mailbox_full`.
+
+        An actor gets at most one message for a `key`, so a send that has one is safe to repeat.
+        """
+        await self.call(ops.SendMessage(str(actor), _portable(message, "message"), key))
 
     async def ask(self, actor: Who, message: Any, *, timeout_ms: int = 5000) -> Any:
         """Send a message and give the reply, or raise `timeout`, `failed` or `gone`."""
@@ -84,11 +88,27 @@ class AsyncImage:
 
     async def actors(self) -> list[ops.ActorSummary]:
         """Every actor, in spawn order."""
-        return await all_actors(self._client)
+        return await all_actors(await self._link.client())
 
     async def logs(self, *who: Who) -> list[events.LogEntry]:
         """The last 1,000 log entries of these actors, or of all."""
-        return (await self.call(events.GetLogs([str(actor) for actor in who] or None))).entries
+        return (await self.call(events.GetLogs(_texts(who)))).entries
+
+    def follow_logs(self, *who: Who) -> AsyncGenerator[events.LogEntry, None]:
+        """Each entry that these actors, or all, log from now on."""
+        return _flatten(self._log_batches(who))
+
+    def follow_events(self, *who: Who) -> AsyncGenerator[events.Event, None]:
+        """Each event of these actors, or of the whole image, from now on."""
+        return _flatten(self._event_batches(who))
+
+    def _log_batches(self, who: tuple[Who, ...]) -> AsyncGenerator[list[events.LogEntry], None]:
+        wanted = events.Subscribe(changes=False, logs=True, actor_refs=_texts(who))
+        return self._link.follow(wanted, events.Logged, lambda news: news.entries)
+
+    def _event_batches(self, who: tuple[Who, ...]) -> AsyncGenerator[list[events.Event], None]:
+        wanted = events.Subscribe(changes=False, events=True, actor_refs=_texts(who))
+        return self._link.follow(wanted, events.Happened, lambda news: news.events)
 
     async def tick(self, count: int = 1) -> None:
         await self.call(scheduler.Tick(count))
@@ -130,6 +150,17 @@ class AsyncImage:
         await self.call(behaviors.BecomeActor(str(actor), path))
 
 
+def _texts(who: tuple[Who, ...]) -> list[str] | None:
+    return [str(actor) for actor in who] or None
+
+
+async def _flatten(batches: AsyncGenerator[list[T], None]) -> AsyncGenerator[T, None]:
+    async with contextlib.aclosing(batches):
+        async for batch in batches:
+            for item in batch:
+                yield item
+
+
 def _portable(data: object, name: str) -> Value:
     try:
         return from_python(data, name)
@@ -148,40 +179,24 @@ def _blocking(
     return blocking
 
 
-class _LoopThread:
-    """An event loop in the background, so that blocking calls work on any thread."""
-
-    def __init__(self) -> None:
-        self._loop = asyncio.new_event_loop()
-        self._thread = threading.Thread(target=self._loop.run_forever, name="runa", daemon=True)
-        self._thread.start()
-
-    def run(self, coroutine: Coroutine[Any, Any, T]) -> T:
-        return asyncio.run_coroutine_threadsafe(coroutine, self._loop).result()
-
-    def close(self) -> None:
-        self._loop.call_soon_threadsafe(self._loop.stop)
-        self._thread.join()
-        self._loop.close()
-
-
 class SyncImage:
     """AsyncImage's methods, blocking. Threads may share it. It connects on `with` or first use."""
 
-    def __init__(self, address: str) -> None:
+    def __init__(self, address: str | None) -> None:
         self._address = address
+        self._folder = Path() if address else Path.cwd()
         self._lock = threading.Lock()
-        self._connection: tuple[_LoopThread, AsyncImage] | None = None
+        self._connection: tuple[LoopThread, AsyncImage] | None = None
         self._closed = False
 
-    def _connected(self) -> tuple[_LoopThread, AsyncImage]:
+    def _connected(self) -> tuple[LoopThread, AsyncImage]:
         with self._lock:
             if self._closed:
                 raise OpError(ErrorCode.CONNECTION_CLOSED, "the connection is closed")
             if self._connection is None:
-                loop = _LoopThread()
+                loop = LoopThread()
                 try:
-                    self._connection = loop, loop.run(AsyncImage._open(self._address))
+                    self._connection = loop, loop.run(AsyncImage._open(self._address, self._folder))
                 except BaseException:
                     loop.close()
                     raise
@@ -203,7 +218,7 @@ class SyncImage:
         self.close()
 
     def __await__(self) -> Generator[Any, None, AsyncImage]:
-        return AsyncImage._open(self._address).__await__()
+        return AsyncImage._open(self._address, self._folder).__await__()
 
     async def __aenter__(self) -> AsyncImage:
         self._entered = await self
@@ -211,6 +226,26 @@ class SyncImage:
 
     async def __aexit__(self, *_: object) -> None:
         await self._entered.close()
+
+    def follow_logs(self, *who: Who) -> Generator[events.LogEntry, None, None]:
+        """Each entry that these actors, or all, log from now on."""
+        return self._follow(lambda image: image._log_batches(who))
+
+    def follow_events(self, *who: Who) -> Generator[events.Event, None, None]:
+        """Each event of these actors, or of the whole image, from now on."""
+        return self._follow(lambda image: image._event_batches(who))
+
+    def _follow(
+        self, start: Callable[[AsyncImage], AsyncGenerator[list[T], None]]
+    ) -> Generator[T, None, None]:
+        loop, image = self._connected()
+
+        async def subscribe() -> AsyncGenerator[list[T], None]:
+            batches = start(image)
+            await image._link.subscribed()
+            return batches
+
+        return loop.flatten(loop.run(subscribe()))
 
     call = _blocking(AsyncImage.call)
     spawn = _blocking(AsyncImage.spawn)
@@ -235,9 +270,9 @@ class SyncImage:
 
 
 def connect(address: str | None = None) -> SyncImage:
-    """A client for the image at `address`, else at `RUNA_ADDRESS`, else at 127.0.0.1:3737.
+    """A client for the image at `address`, else at `RUNA_ADDRESS`, else for this project's.
 
     `with connect() as image` blocks on each call. `async with connect() as image`, or
     `await connect()`, gives an AsyncImage instead.
     """
-    return SyncImage(address or os.environ.get(ADDRESS_VARIABLE) or DEFAULT_ADDRESS)
+    return SyncImage(address)

@@ -7,10 +7,10 @@ import attrs
 import cattrs
 from cattrs.cols import list_structure_factory
 
-from runa_core.image import DuplicateKeys, ImageError, from_python, from_tagged, to_tagged
-from runa_core.image.errors import quote
-from runa_core.ops.errors import ErrorCode, OpError
+from runa_core.errors import ErrorCode, ImageError, quote
+from runa_core.ops.errors import OpError
 from runa_core.ops.messages import Value
+from runa_core.values import DuplicateKeys, from_python, from_tagged, to_tagged
 
 T = TypeVar("T")
 Hook = Callable[[Any, Any], Any]

@@ -1,14 +1,16 @@
 """The envelopes of the wire protocol, which `docs/protocol.md` describes."""
 
 import json
-import re
+import logging
 from typing import Any, TypeAlias
 
-from runa_core.image import DuplicateKeys, ImageError, load_json
-from runa_core.image.errors import quote
-from runa_core.ops.errors import ErrorCode, OpError
+import orjson
+
+from runa_core.errors import ErrorCode, ImageError, quote
+from runa_core.ops.errors import OpError
 from runa_core.ops.messages import Notification, Request
 from runa_core.ops.table import request_type
+from runa_core.values import DuplicateKeys, load_json
 from runa_ws import codec
 
 VERSION = 5
@@ -18,12 +20,11 @@ MAX_ID_CHARACTERS = 128
 
 CallId: TypeAlias = int | str | None
 
-_dump = json.JSONEncoder(separators=(",", ":"), ensure_ascii=False, check_circular=False).encode
+# A refused or broken handshake is the peer's trouble, and not worth a traceback here.
+socket_log = logging.getLogger("runa.sockets")
+socket_log.setLevel(logging.CRITICAL)
 
-_ID = r'"id"\s*:\s*(-?(?:0|[1-9][0-9]{0,14})|"[\w .:-]{0,128}")\s*'
-_LEADING_ID = re.compile(r"\s*\{[^{]*?" + _ID + ",")
-_TRAILING_ID = re.compile(_ID + r"(?:,[^{}]*)?\}\s*\Z")
-_SALVAGE_WINDOW = 512
+_dump = json.JSONEncoder(separators=(",", ":"), ensure_ascii=False, check_circular=False).encode
 
 
 class BadFrame(Exception):
@@ -61,11 +62,11 @@ def decode_request(frame: str | bytes) -> tuple[CallId, Request[Any]]:
         raise BadFrame(None, _malformed("a request must be a text frame, not a binary one"))
     size = len(frame) if frame.isascii() else len(frame.encode())
     if size > MAX_REQUEST_BYTES:
-        raise BadFrame(_salvage_id(frame), _too_large(size))
+        raise BadFrame(_id_of_refused(frame), _too_large(size))
     try:
         envelope = load_json(frame)
     except ImageError as error:
-        raise BadFrame(_salvage_id(frame), _malformed(error.message)) from None
+        raise BadFrame(_id_of_refused(frame), _malformed(error.message)) from None
     if not isinstance(envelope, dict):
         raise BadFrame(None, _malformed("a request must be a JSON object"))
     call_id = envelope.get("id")
@@ -102,13 +103,13 @@ def _is_id(call_id: object) -> bool:
     return type(call_id) is int and abs(call_id) <= codec.MAX_EXACT_INTEGER
 
 
-def _salvage_id(frame: str) -> CallId:
-    """The id of a frame that will not be parsed, so that its sender is not left waiting."""
-    found = _LEADING_ID.match(frame[:_SALVAGE_WINDOW]) or _TRAILING_ID.search(
-        frame[-_SALVAGE_WINDOW:]
-    )
-    call_id: CallId = json.loads(found[1]) if found else None
-    return call_id
+def _id_of_refused(frame: str) -> CallId:
+    """The id of a frame that is JSON but past a limit, so that its sender is not left waiting."""
+    try:
+        call_id: CallId = orjson.loads(frame)["id"]
+    except (ValueError, TypeError, KeyError):
+        return None
+    return call_id if _is_id(call_id) else None
 
 
 def _malformed(message: str) -> OpError:

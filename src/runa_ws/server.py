@@ -12,8 +12,10 @@ from http import HTTPStatus
 from websockets import ConnectionClosed, Request, Response, Subprotocol
 from websockets.asyncio.server import Server, ServerConnection, serve
 
+from runa_core.errors import ErrorCode
 from runa_core.host.host import Host
-from runa_core.ops.errors import ErrorCode, OpError
+from runa_core.host.pacing import JOB_SLICE_SECONDS
+from runa_core.ops.errors import OpError
 from runa_core.ops.events import Subscribe
 from runa_core.ops.messages import Notification
 from runa_ws import frames
@@ -25,13 +27,8 @@ CONGESTED_FRAMES = 32
 CONGESTED_BYTES = 1024 * 1024
 MAX_UNSENT_BYTES = 32 * 1024 * 1024
 CLOSE_SECONDS = 1.0
-_TURN_SECONDS = 0.002
 
 _log = logging.getLogger("runa")
-
-# A refused or broken handshake is the peer's trouble, and not worth a traceback here.
-_socket_log = logging.getLogger("runa.sockets")
-_socket_log.setLevel(logging.CRITICAL)
 
 
 class ImageServer:
@@ -76,7 +73,7 @@ async def listen(host: Host, address: str) -> ImageServer:
             max_size=MAX_FRAME_BYTES,
             max_queue=4,
             server_header=None,
-            logger=_socket_log,
+            logger=frames.socket_log,
         )
     except OSError as error:
         cause = os.strerror(error.errno) if error.errno else str(error)
@@ -94,7 +91,7 @@ def _refuse_browsers(socket: ServerConnection, request: Request) -> Response | N
 
 
 class _Peer:
-    """One client. What it has not read yet is bounded, and nobody else ever waits for it."""
+    """One client's socket. Its unread frames are bounded, so a slow client stalls nobody else."""
 
     def __init__(self, host: Host, socket: ServerConnection) -> None:
         self._socket = socket
@@ -105,7 +102,6 @@ class _Peer:
         self._has_room = asyncio.Event()
         self._has_room.set()
         self._connection = host.accept(self._notify)
-        self._connection.request(Subscribe(), lambda _: None)
 
     def abort(self) -> None:
         self._socket.transport.abort()
@@ -123,7 +119,8 @@ class _Peer:
             self._connection.close()
 
     async def _read(self) -> None:
-        turn = _Turn()
+        pacer = _Pacer()
+        await self._connection.request(Subscribe(), lambda _: None)
         with contextlib.suppress(ConnectionClosed):
             async for frame in self._socket:
                 try:
@@ -131,12 +128,12 @@ class _Peer:
                 except frames.BadFrame as bad:
                     self._answer(bad.call_id, bad.error)
                 else:
-                    self._connection.request(request, partial(self._answer, call_id))
-                await turn.share()
+                    await self._connection.request(request, partial(self._answer, call_id))
+                await pacer.share()
                 await self._has_room.wait()
 
     async def _write(self) -> None:
-        turn = _Turn()
+        pacer = _Pacer()
         with contextlib.suppress(ConnectionClosed):
             while await self._has_unsent.wait():
                 frame = self._unsent.popleft()
@@ -146,7 +143,7 @@ class _Peer:
                     frame = frames.encode_answer(*frame)
                 await self._socket.send(frame, text=True)
                 self._take_stock()
-                await turn.share()
+                await pacer.share()
 
     def _answer(self, call_id: frames.CallId, outcome: object) -> None:
         self._unsent.append((call_id, outcome))
@@ -168,8 +165,8 @@ class _Peer:
         _set_to(self._has_unsent, bool(self._unsent))
 
 
-class _Turn:
-    """Buffered frames come and go with no pause, so a loop over them has to make its own."""
+class _Pacer:
+    """Yields to the event loop now and then, which a loop over buffered frames never would."""
 
     def __init__(self) -> None:
         self._ends = 0.0
@@ -177,7 +174,7 @@ class _Turn:
     async def share(self) -> None:
         if time.perf_counter() > self._ends:
             await asyncio.sleep(0)
-            self._ends = time.perf_counter() + _TURN_SECONDS
+            self._ends = time.perf_counter() + JOB_SLICE_SECONDS
 
 
 def _set_to(event: asyncio.Event, state: bool) -> None:

@@ -5,12 +5,13 @@ import sys
 
 import pytest
 
+from runa_core.host import expose
 from runa_core.host.functions import load_host_functions
 from runa_core.host.host import Host, HostOptions
-from runa_core.image import Image, MemoryFiles, Sources, to_python
 from runa_core.ops.actors import AskActor, InspectActor, SendMessage, SpawnActor
 from runa_core.ops.errors import OpError
 from runa_core.ops.scheduler import SetScheduler, Tick
+from runa_core.values import Err, Ok, to_python
 from tests.support.server import project
 
 TOOLS = """
@@ -47,7 +48,7 @@ async def cancelled(): raise asyncio.CancelledError
 def leave(): sys.exit(3)
 
 @expose
-def fraction(): return [0.5]
+def fraction(): return [0.5j]
 
 @expose
 async def interrupted(): raise KeyboardInterrupt
@@ -70,6 +71,12 @@ async def count_loops():
     return len(loops)
 
 def private(): return 1
+
+@expose(catch=KeyError)
+def price(item): return {"tea": 250}[item]
+
+@expose(catch=(ArithmeticError, KeyError))
+async def share(count): return 6 // count
 """
 
 
@@ -113,6 +120,8 @@ async def evaluate(client, root, expression):
         ("tools::pair(ctx.me)[0] == ctx.me", True),
         ('net::fetch("é").await', {"got": "é"}),
         ("tools::take(2).await", 2),
+        ('[tools::price("tea"), tools::price("é")]', [Ok(250), Err("KeyError: 'é'")]),
+        ("[tools::share(2).await?, tools::share(0).await.is_err()]", [3, True]),
         ("[tools::gcd(12, 18), tools::largest(1, 3, 2)]", [6, 3]),
     ],
 )
@@ -129,8 +138,9 @@ async def test_plain_values_go_in_and_come_out(client, root, expression, value):
         ("tools::boom_later().await", "ValueError"),
         ("tools::cancelled().await", "cancelled"),
         ("tools::leave()", "SystemExit"),
-        ("tools::fraction()", r"failed: result\[0\].*float"),
+        ("tools::fraction()", r"failed: result\[0\].*complex"),
         ("tools::private()", "private"),
+        ("tools::price([])", "`tools::price` failed: TypeError"),
     ],
 )
 async def test_trouble_in_a_function_reaches_only_its_caller(client, root, expression, cause):
@@ -154,18 +164,6 @@ async def test_ticking_until_idle_waits_for_functions(client, root):
     await client.call(SendMessage(actor, None))
     await client.call(Tick(1000, until_idle=True))
     assert to_python((await client.call(InspectActor(actor))).state) == {"got": [1, None]}
-
-
-def test_an_image_with_no_host_can_have_its_calls_answered(root, capsys):
-    functions = load_host_functions([str(root / "tools.py")])
-    sources = Sources(MemoryFiles({"a": replying("net::fetch(tools::pair(1)).await")}))
-    image = Image(0, sources, functions.modules)
-    actor = image.spawn("a")
-    image.send(actor, None)
-    while image.settle() and functions.answer_calls(image):
-        pass
-    assert to_python(actor.state) == {"got": [1, None]}
-    assert capsys.readouterr() == ("", "importing\n")
 
 
 def test_with_no_host_async_functions_still_share_one_event_loop(root):
@@ -193,3 +191,9 @@ def test_a_module_that_cannot_be_loaded(tmp_path, name, text, cause):
         (tmp_path / name).write_text(text)
     with pytest.raises(OpError, match=cause):
         load_host_functions([name], tmp_path)
+
+
+@pytest.mark.parametrize("catch", ["KeyError", [KeyError], KeyError(), (KeyError, int)])
+def test_only_exception_classes_can_be_caught(catch):
+    with pytest.raises(TypeError, match="catch takes an exception class"):
+        expose(catch=catch)

@@ -5,15 +5,16 @@ import threading
 
 import pytest
 
-from runa_core.host.connection import give_way
+from runa_core.errors import ErrorCode, ImageError
 from runa_core.host.discovery import find_address
 from runa_core.host.host import Host, HostOptions
-from runa_core.image import ErrorCode, Image, ImageError
+from runa_core.host.pacing import give_way
+from runa_core.image import Image
 from runa_core.ops.actors import AskActor, InspectActor, ListActors, SendMessage, SpawnActor
 from runa_core.ops.errors import OpError
 from runa_core.ops.paging import all_actors
 from runa_core.ops.scheduler import DescribeImage
-from runa_core.store import Flush
+from runa_core.store import Flush, SourceFolder
 from tests.protocol.programs import SOURCES
 from tests.support.server import project
 
@@ -25,7 +26,7 @@ def root(tmp_path):
 
 async def test_a_bare_folder_of_sources_is_left_as_it_was(root):
     before = set(root.rglob("*"))
-    async with Host(HostOptions(sources=root / "source", running=True)) as host:
+    async with Host(HostOptions(sources=SourceFolder(root / "source"), running=True)) as host:
         client = host.connect()
         await client.call(SpawnActor("adder", 1, name="a"))
         assert (await client.call(AskActor("a", 2))).value == 3
@@ -88,7 +89,7 @@ async def test_a_long_write_holds_back_acknowledgements_but_not_questions(root, 
     async with Host(HostOptions(root=root, persist=True)) as host:
         client = host.connect()
         monkeypatch.setattr(Flush, "write", slow_write)
-        host.enter(lambda: host.image.spawn("adder", "x" * 200_000, name="a"))
+        host.enter(lambda: host.image.control.spawn("adder", "x" * 200_000, name="a"))
         await asyncio.to_thread(writing.wait, 30)
         assert (await client.call(ListActors())).total == 1
         sending = asyncio.create_task(client.call(SendMessage("a", 1)))
@@ -99,8 +100,8 @@ async def test_a_long_write_holds_back_acknowledgements_but_not_questions(root, 
 
 
 async def test_a_fault_in_an_operation_is_an_error_and_the_image_goes_on(monkeypatch, caplog):
-    monkeypatch.setattr(Image, "actor", lambda *_: 1 / 0)
     async with Host(HostOptions()) as host:
+        monkeypatch.setattr(host.image, "actor", lambda *_: 1 / 0)
         client = host.connect()
         with pytest.raises(OpError, match="ZeroDivisionError") as fault:
             await client.call(InspectActor("a"))
@@ -110,7 +111,7 @@ async def test_a_fault_in_an_operation_is_an_error_and_the_image_goes_on(monkeyp
 
 async def test_all_actors_crosses_pages():
     async with Host(HostOptions()) as host:
-        spawned = [host.image.spawn("actors/counter").ref.text for _ in range(2001)]
+        spawned = [host.image.control.spawn("actors/counter").ref.text for _ in range(2001)]
         assert [actor.actor_ref for actor in await all_actors(host.connect())] == spawned
 
 

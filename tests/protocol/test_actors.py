@@ -120,7 +120,8 @@ def test_stop_takes_ticks_finishes_the_handler_and_runs_shutdown(wire):
 def test_kill_removes_even_a_failed_actor_at_once_and_for_good(wire, failed, op):
     wire.call("kill_actor", actor_ref=failed)
     assert failed in wire.refused("unknown_actor", op, actor_ref=failed)
-    wire.refused("unknown_actor", "get_logs", actor_refs=[failed])
+    assert wire.log(failed)[-1].startswith("failed: division by zero")
+    wire.refused("unknown_actor", "get_logs", actor_refs=["nobody"])
 
 
 def test_editing_a_failed_actor_does_not_restart_it(wire, failed):
@@ -139,6 +140,18 @@ def test_editing_a_paused_actor_does_not_resume_it(wire):
     wire.call("set_mailbox", actor_ref=actor, reserved=[tag(None)], queued=[])
     wire.settle()
     assert facts(wire, actor, "status", "editable", "reserved") == ("paused", True, [None])
+
+
+def test_an_edit_that_expects_an_older_state_or_mailbox_changes_nothing(wire, failed):
+    seen = wire.call("inspect_actor", actor_ref=failed)
+    state = {"actor_ref": failed, "expected_state_id": seen["state_id"]}
+    mailbox = {"actor_ref": failed, "expected_mailbox_id": seen["mailbox_id"]}
+    wire.call("set_state", **state, state=tag(19))
+    wire.call("set_mailbox", **mailbox, reserved=[], queued=[*seen["reserved"], *seen["queued"]])
+    edited = facts(wire, failed, "state", "reserved", "queued")
+    wire.refused("edit_conflict", "set_state", **state, state=tag(20))
+    wire.refused("edit_conflict", "set_mailbox", **mailbox, reserved=[], queued=[])
+    assert facts(wire, failed, "state", "reserved", "queued") == edited
 
 
 def test_at_most_one_message_is_reserved(wire, failed):
@@ -180,6 +193,10 @@ def test_actors_are_listed_in_spawn_order_by_page_and_filter(wire, failed):
     assert listed(offset=1, limit=2) == (actors[1:3], 5)
     assert listed(path="echo", offset=3) == (actors[4:], 4)
     assert listed(status="failed") == ([failed], 1)
+    named = wire.call("spawn_actor", path="echo", name="Zoë")["actor_ref"]
+    assert listed(search="ZOË") == listed(search="zo ech idle") == ([named], 1)
+    assert listed(search="failed") == listed(search=failed[:12]) == ([failed], 1)
+    assert listed(search="zoë failed") == ([], 0)
     assert "1,000" in wire.refused("invalid_argument", "list_actors", limit=1001)
 
 
@@ -266,3 +283,22 @@ def test_a_long_tick_holds_up_nobody_and_ends_with_its_client(wire, address):
 )
 def test_a_tick_out_of_range_is_refused(wire, params):
     assert next(iter(params)) in wire.refused("invalid_argument", "tick", **params)
+
+
+def test_dead_letters_come_whole_in_pages_and_are_resent_under_their_ids(wire):
+    wire.spawn("adder", 0, name="a")
+    wire.send("a", 5, *["x" * 200_000] * 3)
+    wire.call("kill_actor", actor_ref="a")
+    page = wire.call("list_dead_letters")
+    assert (len(page["letters"]), page["total"]) == (3, 4)
+    [last] = wire.call("list_dead_letters", offset=3)["letters"]
+    assert (last["message"]["value"], last["name"]) == ("x" * 200_000, "a")
+
+    five = page["letters"][0]["message_id"]
+    wire.refused("unknown_actor", "resend_dead_letter", message_id=five)
+    heir = wire.spawn("adder", 1, name="a")
+    assert wire.call("resend_dead_letter", message_id=five) == {"actor_ref": heir}
+    wire.settle()
+    assert wire.state("a") == 6
+    for wrong in (five, "five", "9" * 5000):
+        wire.refused("invalid_argument", "resend_dead_letter", message_id=wrong)

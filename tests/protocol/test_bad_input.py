@@ -39,7 +39,7 @@ def test_a_portable_value_comes_back_exactly(wire, value):
 
 BAD_VALUES = {
     "a float": ('{"type":"integer","value":"1.5"}', "1.5"),
-    "a float's tag": ('{"type":"float","value":"1.5"}', "float"),
+    "an inexact float": ('{"type":"float","value":"1e400"}', "no float equals"),
     "a bare number": ("7", "tagged"),
     "a number for an integer": ('{"type":"integer","value":7}', "decimal text"),
     "too large": (json.dumps(tag(2**63)), "64"),
@@ -76,7 +76,7 @@ def request(op, params):
 
 BAD_FRAMES = {
     "not JSON": ("{oops", None, "malformed_request", "line 1, column 2"),
-    "cut short": (request("tick", "{")[:-1], 99, "malformed_request", "JSON"),
+    "cut short": (request("tick", "{")[:-1], None, "malformed_request", "JSON"),
     "empty": ("", None, "malformed_request", "JSON"),
     "binary": (b"{}", None, "malformed_request", "binary"),
     "an array": ("[]", None, "malformed_request", "object"),
@@ -87,7 +87,8 @@ BAD_FRAMES = {
     "loose": ('{"version":5,"id":99,"op":"tick","count":2}', 99, "malformed_request", "count"),
     "old": ('{"version":4,"id":99,"op":"tick"}', 99, "unsupported_version", "5"),
     "no version": ('{"id":99,"op":"tick"}', 99, "unsupported_version", "5"),
-    "bottomless": (request("tick", "[" * 500_000), 99, "malformed_request", "deep"),
+    "bottomless": (request("tick", "[" * 500_000), None, "malformed_request", "deep"),
+    "too deep": (request("tick", "[" * 900 + "]" * 900), 99, "malformed_request", "deep"),
     "unknown": (request("dance", "{}"), 99, "unknown_operation", "dance"),
     "listed params": (request("tick", "[]"), 99, "invalid_argument", "expected an object"),
     "missing": (request("spawn_actor", "{}"), 99, "invalid_argument", "params.path: this field"),

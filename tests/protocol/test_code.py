@@ -1,5 +1,7 @@
 """Sources, their history, hot code and temporary behaviors, over a real socket."""
 
+from datetime import UTC, datetime, timedelta
+
 import pytest
 
 from tests.protocol.programs import ADDER, BROKEN, DIVIDER, MULTIPLIER, SLOW
@@ -87,7 +89,7 @@ def test_reloading_many_is_all_or_nothing(wire):
     wire.save("echo", BROKEN)
     wire.refused("compile_error", "reload_actors")
     assert after(wire, adder, 1) == 4
-    assert wire.call("reload_actors", path="adder") == {"actor_refs": [adder]}
+    assert wire.call("reload_actors", path="adder") == {"actor_refs": [adder], "pending": []}
     assert after(wire, adder, 5) == 20
     assert [wire.inspect(actor)["stale"] for actor in (adder, echo)] == [False, True]
 
@@ -204,6 +206,21 @@ def test_promoting_a_behavior_checks_three_things_and_reloads_nobody(wire):
     assert after(wire, sibling, 5) == 8
 
 
+def test_a_temporary_behavior_names_the_shared_text_that_it_began_from(wire):
+    actor, base = wire.spawn("adder", 3), wire.call("read_source", path="adder")["source_id"]
+    wire.save("adder", SLOW)
+    for text in (MULTIPLIER, MULTIPLIER + "\n"):
+        assert override(wire, actor, text)["base_source_id"] == base
+
+
+def test_a_rollback_that_expects_an_older_text_changes_nothing(wire):
+    first = wire.call("commit_source", path="adder")
+    wire.save("adder", MULTIPLIER)
+    stale = {"revision": first["revision"], "expected_source_id": first["source_id"]}
+    wire.refused("source_conflict", "rollback_source", path="adder", **stale)
+    assert text_of(wire, "adder") == MULTIPLIER
+
+
 def test_validation_gives_utf16_ranges_and_changes_nothing(wire):
     before = wire.call("list_sources")
     wire.call("get_events")
@@ -232,3 +249,18 @@ def test_a_source_id_depends_only_on_the_text(wire):
 def test_an_unknown_source_is_named_with_a_suggestion(wire):
     said = wire.refused("unknown_source", "spawn_actor", path="adderr", state=tag(0))
     assert "'adderr'" in said and "'adder'" in said
+
+
+def test_a_revision_has_its_time_and_its_first_changed_line(wire, root):
+    for text in ("// a\n// b\n", "// a\n  // c\n", "\ufeff// a\r\n  // c\r\n", "// a"):
+        (root / "source/told.rn").write_bytes(text.encode())
+        wire.call("commit_source", path="told")
+    found = wire.call("source_history", path="told")["revisions"]
+    assert [each["first_change"] for each in found] == [
+        {"line": 1, "text": "// a"},
+        {"line": 2, "text": "// c"},
+        None,
+        {"line": 2, "text": ""},
+    ]
+    age = datetime.now(UTC) - datetime.fromisoformat(found[0]["committed_at"])
+    assert timedelta(0) <= age < timedelta(minutes=5)

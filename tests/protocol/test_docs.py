@@ -6,8 +6,7 @@ from pathlib import Path
 
 import pytest
 
-from runa_core import image
-from runa_core.ops.errors import ErrorCode
+from runa_core.errors import ErrorCode
 from runa_core.ops.messages import REQUESTS
 from runa_core.ops.table import handler_for
 from runa_ws import frames
@@ -36,7 +35,6 @@ def test_every_type_has_a_row_with_its_fields():
 def test_every_error_code_is_listed_and_no_other_is():
     tables = "".join(re.findall(r"^\| code \|.*?(?=\n\n|\Z)", TEXT, re.M | re.S))
     assert set(re.findall(r"^\| `(\w+)` \|", tables, re.M)) == set(ErrorCode)
-    assert set(image.ErrorCode) <= set(ErrorCode)
 
 
 @pytest.mark.parametrize("name", REQUESTS)

@@ -35,7 +35,7 @@ def test_plain_values_go_in_and_come_out(address):
 
 @pytest.mark.parametrize(
     ("message", "code"),
-    [({"a": 0.5}, "invalid_value"), ({1}, "invalid_value"), (["x" * 2**17] * 9, "limit_exceeded")],
+    [({"a": 0.5j}, "invalid_value"), ({1}, "invalid_value"), (["x" * 2**17] * 9, "limit_exceeded")],
     ids=["float", "set", "large"],
 )
 def test_a_refusal_raises_and_leaves_the_client_usable(address, message, code):
@@ -48,9 +48,12 @@ def test_a_refusal_raises_and_leaves_the_client_usable(address, message, code):
 
 def test_a_refusal_names_the_value_and_can_cross_to_another_process(address):
     with runa_ws.connect(address) as image, pytest.raises(runa_ws.OpError) as refused:
-        image.spawn("echo", {"prices": [1, 2.5]})
+        image.spawn("echo", {"prices": [1, 2.5j]})
     copy = pickle.loads(pickle.dumps(refused.value))
-    assert (copy.code, str(copy)) == ("invalid_value", "state.prices[1]: a float is not portable")
+    assert (copy.code, str(copy)) == (
+        "invalid_value",
+        "state.prices[1]: a Python complex is not portable",
+    )
 
 
 def test_threads_can_share_a_client(address, monkeypatch):

@@ -174,7 +174,7 @@ async def test_a_client_that_lets_other_notifications_pile_up_is_closed():
         (connection,) = host.connections
         closed = asyncio.Event()
         connection.context.on_close(closed.set)
-        megabyte = Logged([LogEntry(1, "@", None, "info", "x" * 2**20)], 0)
+        megabyte = Logged([LogEntry(1, "@", None, "info", "x" * 2**20, "")], 0)
         for _ in range((MAX_UNSENT_BYTES >> 20) + 1):
             connection.context.notify(megabyte)
         await closed.wait()

@@ -1,18 +1,20 @@
 """Runs an image's host calls beside its scheduler, so that a slow one holds up only its caller."""
 
 import asyncio
-import contextlib
-import threading
 from collections.abc import Callable
 from functools import partial
 
 from runa_core.host.functions import HostCallError, HostFunctions
-from runa_core.image import HostCall, Image, Value
+from runa_core.host.threads import in_thread
+from runa_core.image import HostCall, Image
+from runa_core.values import Value
 
 MAX_THREADS = 32
 
 
 class CallRunner:
+    """Runs async host functions on the event loop, and plain ones on threads."""
+
     def __init__(
         self, image: Image, functions: HostFunctions, enter: Callable[[Callable[[], None]], None]
     ) -> None:
@@ -40,32 +42,24 @@ class CallRunner:
                 async with self._threads:
                     value = await self._on_thread(call)
         except HostCallError as error:
-            self._enter(partial(self._image.fail_host_call, call, str(error)))
+            self._enter(partial(self._image.parts.waits.fail_call, call, str(error)))
         except asyncio.CancelledError:
             task = asyncio.current_task()
             if task is not None and task.cancelling():
                 raise
-            self._enter(partial(self._image.fail_host_call, call, "it was cancelled"))
+            self._enter(partial(self._image.parts.waits.fail_call, call, "it was cancelled"))
         except GeneratorExit:
             raise
         except BaseException as error:  # left to asyncio, a KeyboardInterrupt would end the loop
-            self._enter(partial(self._image.fail_host_call, call, repr(error)))
+            self._enter(partial(self._image.parts.waits.fail_call, call, repr(error)))
         else:
-            self._enter(partial(self._image.finish_host_call, call, value))
+            self._enter(partial(self._image.parts.waits.finish_call, call, value))
 
     def _on_thread(self, call: HostCall) -> asyncio.Future[Value]:
-        # An executor's threads are joined at exit, so a call that hangs would keep the server up.
-        loop = asyncio.get_running_loop()
-        future: asyncio.Future[Value] = loop.create_future()
-
-        def work() -> None:
+        def work() -> Value:
             try:
-                value = self._functions.call(call.module, call.function, call.args)
-                settle = partial(future.set_result, value)
+                return self._functions.call(call.module, call.function, call.args)
             except BaseException as error:
-                settle = partial(future.set_exception, HostCallError(str(error) or repr(error)))
-            with contextlib.suppress(RuntimeError):  # the loop has closed
-                loop.call_soon_threadsafe(lambda: future.done() or settle())
+                raise HostCallError(str(error) or repr(error)) from None
 
-        threading.Thread(target=work, name=f"{call.module}::{call.function}", daemon=True).start()
-        return future
+        return asyncio.wrap_future(in_thread(work, f"{call.module}::{call.function}"))

@@ -14,17 +14,12 @@ from pathlib import Path
 from types import ModuleType
 from typing import TYPE_CHECKING, Any
 
-from runa_core.host.exposure import MARK, Exposure
-from runa_core.image import (
-    HostFunction,
-    HostModule,
-    Image,
-    ImageError,
-    Value,
-    from_python,
-    to_python,
-)
-from runa_core.ops.errors import ErrorCode, OpError
+from runa_core.errors import ErrorCode, ImageError
+from runa_core.host.exposure import MARK, Exceptions, Exposure
+from runa_core.image import HostFunction, HostModule
+from runa_core.image.turn.logs import shortened
+from runa_core.ops.errors import OpError
+from runa_core.values import Err, Ok, Value, from_python, to_python
 
 if TYPE_CHECKING:
     import asyncio
@@ -44,7 +39,7 @@ class HostFunctions:
 
     @property
     def modules(self) -> list[HostModule]:
-        """The declarations, for `Image(host_modules=...)` and `actor_library`."""
+        """The declarations, for `actor_compiler` and `actor_library`."""
         return [
             HostModule(module, [_declare(name, function) for name, function in functions.items()])
             for module, functions in self._functions.items()
@@ -69,27 +64,21 @@ class HostFunctions:
         function = self._functions[module][name]
         try:
             result = function(*map(to_python, arguments))
+        except _caught_for(function) as error:
+            return _portable(Err(_name_and_text(error)))
         except (Exception, SystemExit) as error:
             raise HostCallError(_describe(error, _file_of(function))) from error
-        return _portable(result)
+        return _portable(Ok(result) if _caught_for(function) else result)
 
     async def call_async(self, module: str, name: str, arguments: Sequence[Value]) -> Value:
         function = self._functions[module][name]
         try:
             result = await function(*map(to_python, arguments))
+        except _caught_for(function) as error:
+            return _portable(Err(_name_and_text(error)))
         except (Exception, SystemExit) as error:
             raise HostCallError(_describe(error, _file_of(function))) from error
-        return _portable(result)
-
-    def answer_calls(self, image: Image) -> bool:
-        """Answer an image's waiting calls in order, with no host. Tell whether there were any."""
-        calls = image.take_host_calls()
-        for call in calls:
-            try:
-                image.finish_host_call(call, self.call(call.module, call.function, call.args))
-            except HostCallError as error:
-                image.fail_host_call(call, str(error))
-        return bool(calls)
+        return _portable(Ok(result) if _caught_for(function) else result)
 
 
 def load_host_functions(names: Iterable[str], base: Path | None = None) -> HostFunctions:
@@ -150,6 +139,11 @@ def _shared_runner() -> "asyncio.Runner":
     return runner
 
 
+def _caught_for(function: Callable[..., Any]) -> Exceptions:
+    exposure: Exposure | None = getattr(function, MARK, None)
+    return exposure.catch if exposure else ()
+
+
 def _file_of(function: Callable[..., Any]) -> str | None:
     code = getattr(inspect.unwrap(function), "__code__", None)
     return code.co_filename if code else None
@@ -178,9 +172,14 @@ def _portable(result: object) -> Value:
         raise HostCallError(error.message) from None
 
 
+def _name_and_text(error: BaseException) -> str:
+    text = f"{type(error).__name__}: {error}" if str(error) else type(error).__name__
+    return shortened(text).encode(errors="backslashreplace").decode()
+
+
 def _describe(error: BaseException, home: str | None = None) -> str:
     """The exception, with its innermost place in the file `home`, or else in any file."""
-    text = f"{type(error).__name__}: {error}" if str(error) else type(error).__name__
+    text = _name_and_text(error)
     frames = [
         frame
         for frame in traceback.extract_tb(error.__traceback__)

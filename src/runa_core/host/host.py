@@ -1,20 +1,28 @@
 """The owner of an image. Whatever touches the image runs on its event loop, one at a time."""
 
 import asyncio
+import contextlib
 import logging
 import os
 import time
 from collections.abc import Callable, Sequence
+from concurrent.futures import Future
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple, Self, TypeVar, cast
 
-from runa_core.host.connection import Connection, give_way
+from runa_core.debug.target import LiveImage, Target
+from runa_core.errors import ImageError
+from runa_core.host.compiling import BackgroundCompiler
+from runa_core.host.connection import Connection
 from runa_core.host.local import LocalClient
 from runa_core.host.memory import memory_gauge
 from runa_core.host.outbox import Outbox
-from runa_core.image import HostModule, Image, ImageError, MemoryFiles, Sources
-from runa_core.image.memory import MemoryGuard
+from runa_core.host.pacing import give_way
+from runa_core.host.threads import in_thread
+from runa_core.image import HostModule, Image, MemoryFiles, Sources, actor_compiler
+from runa_core.image.code.sources import SourceFiles
+from runa_core.image.schedule.memory import MemoryGuard
 from runa_core.ops.client import Client
 from runa_core.ops.context import Identity, Owner
 from runa_core.ops.errors import OpError
@@ -29,7 +37,7 @@ T = TypeVar("T")
 
 SLICE_SECONDS = 0.003
 """How long actors run before requests get a turn."""
-_FUEL_BETWEEN_LOOKS = 3000
+_FUEL_BETWEEN_LOOKS = 9000
 """Fuel is only a rough measure of time, so a slice looks at the real time this often."""
 
 _log = logging.getLogger("runa")
@@ -40,8 +48,8 @@ class HostOptions(NamedTuple):
 
     root: Path | None = None
     """A project's folder: sources under `source/`, and the store under `.runa/`."""
-    sources: Path | None = None
-    """Instead of `root`, a folder of sources beside which nothing is stored."""
+    sources: SourceFiles | None = None
+    """Instead of `root`, sources beside which nothing is stored."""
     persist: bool = False
     running: bool = False
     watch: bool = False
@@ -50,10 +58,15 @@ class HostOptions(NamedTuple):
 
 
 class Host:
-    """Use it as an async context manager. Entering raises OpError if the image cannot open."""
+    """Runs an image on the event loop, and joins it to real time, files, Python and clients.
 
-    def __init__(self, options: HostOptions) -> None:
+    Use it as an async context manager. Entering raises OpError if the image cannot open.
+    """
+
+    def __init__(self, options: HostOptions, target: Target | None = None) -> None:
+        """A `target`, such as a recording, takes the place of the image that `options` describe."""
         self.options = options
+        self._given_target = target
         self.connections: set[Connection] = set()
         self.identity = Identity(
             image_id=os.urandom(8).hex(),
@@ -61,7 +74,7 @@ class Host:
             persistent=options.persist,
         )
         self.host_modules: list[HostModule] = []
-        self._store: Store | None = None
+        self.store: Store | None = None
         self._folder: SourceFolder | None = None
         self._watcher: FolderWatcher | None = None
         self._calls: CallRunner | None = None
@@ -70,16 +83,19 @@ class Host:
         self._watchers: list[Callable[[], None]] = []
         self._wake = asyncio.Event()
         self._clock_read_at = time.monotonic()
+        self._has_more = False
         self._closed = False
 
     async def __aenter__(self) -> Self:
         try:
             self._open()
         except ImageError as error:
-            if self._store is not None:
-                self._store.close()
+            if self.store is not None:
+                with contextlib.suppress(ImageError):  # the first error names the cause
+                    self.store.close()
             raise OpError(error.code, error.message) from None
-        self.outbox = Outbox(self._store if self.options.persist else None)
+        self.outbox = Outbox(self.store if self.options.persist else None)
+        self.compiler = BackgroundCompiler(self.target, self.enter)
         if self.options.watch and self._folder is not None:
             from runa_core.host.watcher import FolderWatcher
 
@@ -101,8 +117,8 @@ class Host:
         if self._watcher is not None:
             self._watcher.close()
         try:
-            if self._store is not None:
-                self._store.close()
+            if self.store is not None:
+                self.store.close()
         except ImageError as error:
             raise OpError(error.code, error.message) from None
         finally:
@@ -117,18 +133,21 @@ class Host:
 
             functions = load_host_functions(options.host_modules, options.root)
             self.host_modules = functions.modules
-        if options.root is not None:
+        if self._given_target is not None:
+            self.image = self._given_target.image
+        elif options.root is not None:
             from runa_core.store import Store
 
-            self._store = Store.open(options.root, persist=options.persist)
-            self._folder = self._store.folder
-            self.image = self._store.load_image(seed=seed, host_modules=self.host_modules)
-            if options.running:
-                self.image.elapse(self._store.downtime_ms)
+            self.store = Store.open(options.root, persist=options.persist)
+            self._folder = self.store.folder
+            self.image = self.store.load_image(seed=seed, host_modules=self.host_modules)
         else:
-            self.image = Image(seed, self._open_sources(), self.host_modules)
+            self.image = Image(seed, self._open_sources(), actor_compiler(self.host_modules))
         self.image.running = options.running
-        self.image.memory = self._memory = MemoryGuard(memory_gauge)
+        self.target: Target = self._given_target or LiveImage(self.image)
+        if self._given_target is None:
+            self.image.clock.time_of_day = lambda: time.time_ns() // 1_000_000
+        self.image.parts.scheduler.memory = self._memory = MemoryGuard(memory_gauge)
         if options.host_modules:
             self._calls = CallRunner(self.image, functions, self.enter)
 
@@ -137,14 +156,11 @@ class Host:
             from runa_core.host.examples import example_sources
 
             return Sources(MemoryFiles(example_sources()))
-        from runa_core.store import SourceFolder
-
-        self._folder = SourceFolder(self.options.sources)
-        return Sources(self._folder)
+        return Sources(self.options.sources)
 
     def connect(self) -> Client:
         """A client in this process. It is closed with the host, if not before."""
-        self._local_clients.append(LocalClient(self))
+        self._local_clients.append(LocalClient(self.accept))
         return self._local_clients[-1]
 
     def accept(self, notify: Callable[[Notification], None]) -> Connection:
@@ -166,6 +182,9 @@ class Host:
     def after(self, seconds: float, callback: Callable[[], None]) -> Callable[[], None]:
         return asyncio.get_running_loop().call_later(seconds, self.enter, callback).cancel
 
+    def in_background(self, work: Callable[[], T]) -> Future[T]:
+        return in_thread(work)
+
     def watch(self, callback: Callable[[], None]) -> None:
         self._watchers.append(callback)
 
@@ -175,7 +194,7 @@ class Host:
             self._follow_real_time()
             action()
             if self._calls is not None:
-                for call in self.image.take_host_calls():
+                for call in self.image.parts.waits.take_calls():
                     self.outbox.post_effect(partial(self._calls.start, call))
             for callback in self._watchers:
                 callback()
@@ -189,7 +208,7 @@ class Host:
     def _follow_real_time(self) -> None:
         elapsed_ms = int((time.monotonic() - self._clock_read_at) * 1000)
         self._clock_read_at += elapsed_ms / 1000
-        if elapsed_ms and self.image.running:
+        if elapsed_ms and self.target.runs_in_real_time:
             self.image.elapse(elapsed_ms)
 
     async def _schedule(self) -> None:
@@ -199,7 +218,7 @@ class Host:
                 if not self._act(self._run_slice):
                     image.running = False
                     _log.error("the scheduler is manual now, so that the fault does not repeat")
-                if not image.busy:
+                if not (self._has_more or (self.target.runs_in_real_time and image.busy)):
                     break
                 await give_way()
             await self._sleep()
@@ -207,8 +226,9 @@ class Host:
 
     def _run_slice(self) -> None:
         end = time.perf_counter() + SLICE_SECONDS
-        while self.image.run(_FUEL_BETWEEN_LOOKS) and time.perf_counter() < end:
-            pass
+        self._has_more = True
+        while self._has_more and time.perf_counter() < end:
+            self._has_more = self.target.run(_FUEL_BETWEEN_LOOKS)
         if self._memory.must_halt:
             self._memory.must_halt = self.image.running = False
             _log.error("%s; the scheduler is manual now", self._memory.describe())
@@ -216,7 +236,7 @@ class Host:
     async def _sleep(self) -> None:
         """Wait for a request, a host result or the next timer."""
         self._wake.clear()
-        deadline = self.image.next_deadline if self.image.running else None
+        deadline = self.image.next_deadline if self.target.runs_in_real_time else None
         alarm = None
         if deadline is not None:
             seconds = max(deadline - self.image.now, 1) / 1000

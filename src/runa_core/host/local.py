@@ -1,24 +1,22 @@
 """The client for an image in the same process."""
 
+from collections.abc import Callable
 from functools import partial
-from typing import TYPE_CHECKING
 
+from runa_core.host.connection import Connection
 from runa_core.ops.client import QueuedClient
-from runa_core.ops.messages import R, Request
-
-if TYPE_CHECKING:
-    from runa_core.host.host import Host
+from runa_core.ops.messages import Notification, R, Request
 
 
 class LocalClient(QueuedClient):
-    def __init__(self, host: "Host") -> None:
+    def __init__(self, accept: Callable[[Callable[[Notification], None]], Connection]) -> None:
         super().__init__()
-        self._connection = host.accept(self._receive_notification)
+        self._connection = accept(self._receive_notification)
 
     async def call(self, request: Request[R]) -> R:
         call_id = next(self._call_ids)
         answer = self._expect_answer(call_id)
-        self._connection.request(request, partial(self._receive_answer, call_id))
+        await self._connection.request(request, partial(self._receive_answer, call_id))
         result: R = await answer
         return result
 

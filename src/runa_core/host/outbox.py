@@ -9,15 +9,20 @@ from typing import TYPE_CHECKING, Any
 
 from attrs import define
 
-from runa_core.host.connection import JOB_SLICE_SECONDS, give_way
-from runa_core.image import ImageError
-from runa_core.ops.errors import ErrorCode, OpError
+from runa_core.errors import ErrorCode, ImageError
+from runa_core.host.pacing import JOB_SLICE_SECONDS, give_way
+from runa_core.ops.errors import OpError
 
 if TYPE_CHECKING:
     from runa_core.store import Store
 
-FLUSH_INTERVAL_SECONDS = 0.02
-RETRY_INTERVAL_SECONDS = 1.0
+SHORTEST_INTERVAL_SECONDS = 0.02
+LONGEST_INTERVAL_SECONDS = 1.0
+REST_FOR_WORK = 8
+"""A flush that nobody waits for comes this many times the cost of the last one later.
+
+Most of a busy image's changes are soon replaced, so fewer flushes write less in all.
+"""
 LARGEST_DIRECT_WRITE = 128 * 1024
 """More bytes are written on a thread. For fewer, waiting for one takes longer than the disk."""
 
@@ -32,6 +37,8 @@ class _Letter:
 
 
 class Outbox:
+    """Delivers answers and notifications in order, and flushes the store when one must wait."""
+
     def __init__(self, store: "Store | None") -> None:
         """There is no store for an image that is not persisted."""
         self._store = store
@@ -39,12 +46,13 @@ class Outbox:
         self._letters: deque[_Letter] = deque()
         self._unflushed: list[_Letter] = []
         """The held letters that no flush in progress covers."""
-        self._effects: list[Callable[[], None]] = []
+        self._effects: deque[Callable[[], None]] = deque()
         self._release_is_due = False
         self._flush_is_due = False
         self._flusher: asyncio.Task[None] | None = None
         self._timer: asyncio.TimerHandle | None = None
         self._failing = False
+        self._interval = SHORTEST_INTERVAL_SECONDS
 
     def post(
         self, deliver: Callable[[Any], None], message: object, *, acknowledges: bool = False
@@ -67,7 +75,7 @@ class Outbox:
     def note_change(self) -> None:
         """Flush before long, even if no client is waiting to hear."""
         if self._store is not None and self._timer is None:
-            delay = RETRY_INTERVAL_SECONDS if self._failing else FLUSH_INTERVAL_SECONDS
+            delay = LONGEST_INTERVAL_SECONDS if self._failing else self._interval
             self._timer = self._loop.call_later(delay, self._flush_soon)
 
     async def close(self) -> None:
@@ -106,12 +114,8 @@ class Outbox:
                         letter.message = failure
                 self._release()
                 if failure is None:
-                    effects, self._effects = (
-                        self._effects[:effect_count],
-                        self._effects[effect_count:],
-                    )
-                    for effect in effects:
-                        effect()
+                    for _ in range(min(effect_count, len(self._effects))):
+                        self._effects.popleft()()
                 await asyncio.sleep(0)
         finally:
             self._flusher = None
@@ -119,7 +123,13 @@ class Outbox:
     async def _try_flush(self) -> OpError | None:
         try:
             if self._store is not None:
-                await _flush(self._store)
+                rest = REST_FOR_WORK * await _flush(self._store)
+                self._interval = min(max(rest, SHORTEST_INTERVAL_SECONDS), LONGEST_INTERVAL_SECONDS)
+                if self._store.is_behind:
+                    self._interval = LONGEST_INTERVAL_SECONDS
+                if self._timer or self._store.is_behind:  # One that was set has the old interval.
+                    self._cancel_timer()
+                    self.note_change()
         except Exception as error:
             is_fault = not isinstance(error, ImageError)
             if not self._failing:
@@ -138,18 +148,19 @@ class Outbox:
             self._timer = None
 
 
-async def _flush(store: "Store") -> None:
-    """Like `store.flush`, but actors and requests have their turns meanwhile."""
+async def _flush(store: "Store") -> float:
+    """Like `store.flush`, but others have their turns meanwhile. Gives the seconds that it cost."""
+    cost, resumed_at = 0.0, time.perf_counter()
     flush = store.begin_flush()
     if flush is None:
-        return
-    pause_at = time.perf_counter() + JOB_SLICE_SECONDS
-    for _ in flush.batch.encode():
-        if time.perf_counter() > pause_at:
+        return cost
+    for _ in flush.encode():
+        if (worked := time.perf_counter() - resumed_at) > JOB_SLICE_SECONDS:
             await give_way()
-            pause_at = time.perf_counter() + JOB_SLICE_SECONDS
-    if flush.size > LARGEST_DIRECT_WRITE or flush.is_snapshot:
+            cost, resumed_at = cost + worked, time.perf_counter()
+    if flush.size + flush.failures.size > LARGEST_DIRECT_WRITE or flush.is_snapshot:
         await asyncio.to_thread(flush.write)
     else:
         flush.write()
     store.end_flush(flush)
+    return cost + time.perf_counter() - resumed_at

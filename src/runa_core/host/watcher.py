@@ -31,7 +31,7 @@ class FolderWatcher:
             try:
                 self._watch_until_replaced(polling)
             except (OSError, RuntimeError):
-                # The folder is away, as during a checkout, or the system has no watches left.
+                # The folder is away, as during a checkout, or cannot be watched whole.
                 polling = self._folder.is_dir() or None
                 self._report(None)
                 self._stop.wait(_CHECK_FOLDER_MS / 1000)
@@ -49,7 +49,8 @@ class FolderWatcher:
             yield_on_timeout=True,
             stop_event=self._stop,
             force_polling=polling,
-            ignore_permission_denied=True,
+            # It would also ignore that the system has no watches left.
+            ignore_permission_denied=bool(polling),
         )
         for count, changes in enumerate(bursts):
             files = {Path(name) for _, name in changes if _may_matter(name)}

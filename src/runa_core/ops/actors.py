@@ -30,6 +30,7 @@ class SpawnActor(Request[Spawned]):
 @frozen
 class Sent:
     message_id: str
+    queued: bool = True
 
 
 @frozen
@@ -37,6 +38,7 @@ class SendMessage(Request[Sent]):
     op = "send_message"
     actor_ref: str
     message: Value
+    key: str | None = None
 
 
 @frozen
@@ -79,6 +81,7 @@ class ActorSummary:
     reserved_count: int
     failure: str | None
     failed_at: FailureSite | None
+    waiting_for: str | None
 
 
 @frozen
@@ -94,6 +97,7 @@ class ListActors(Request[ActorList]):
     limit: int = MAX_PAGE
     path: str | None = None
     status: Status | None = None
+    search: str | None = None
 
 
 @frozen
@@ -117,6 +121,9 @@ class ActorSnapshot(ActorSummary):
     handled: int
     failure_location: str | None
     execution: Telemetry | None
+    state_id: str | None
+    mailbox_id: str | None
+    read_only: str | None
 
 
 @frozen
@@ -150,6 +157,16 @@ class KillActor(Request[Done]):
 
 
 @frozen
+class Killed:
+    count: int
+
+
+@frozen
+class KillAllActors(Request[Killed]):
+    op = "kill_all_actors"
+
+
+@frozen
 class RestartActor(Request[Done]):
     op = "restart_actor"
     actor_ref: str
@@ -166,6 +183,7 @@ class SetState(Request[Done]):
     op = "set_state"
     actor_ref: str
     state: Value
+    expected_state_id: str | None = None
 
 
 @frozen
@@ -174,6 +192,7 @@ class SetMailbox(Request[Done]):
     actor_ref: str
     reserved: list[Value]
     queued: list[Value]
+    expected_mailbox_id: str | None = None
 
 
 @frozen
@@ -181,3 +200,41 @@ class SetLogLevel(Request[Done]):
     op = "set_log_level"
     actor_ref: str
     level: LogLevel
+
+
+@frozen
+class DeadLetter:
+    message_id: str
+    time: str
+    to: str
+    name: str | None
+    sender: str | None
+    kind: str
+    reason: str
+    message: Value
+
+
+@frozen
+class DeadLetterList:
+    letters: list[DeadLetter]
+    total: int
+    dropped: int
+
+
+@frozen
+class ListDeadLetters(Request[DeadLetterList]):
+    op = "list_dead_letters"
+    offset: int = 0
+    limit: int = MAX_PAGE
+
+
+@frozen
+class Resent:
+    actor_ref: str
+
+
+@frozen
+class ResendDeadLetter(Request[Resent]):
+    op = "resend_dead_letter"
+    message_id: str
+    actor_ref: str | None = None

@@ -6,14 +6,23 @@ from runa_core.ops.messages import Done, Request
 
 
 @frozen
-class ReloadActor(Request[Done]):
-    op = "reload_actor"
-    actor_ref: str
+class Reloaded:
+    actor_refs: list[str]
+    pending: list[str]
+    """Those of them that have yet to install the code, or to run its `upgrade`."""
+
+    def describe(self) -> str:
+        total = f"{len(self.actor_refs):,} actor{'' if len(self.actor_refs) == 1 else 's'}"
+        if not self.pending:
+            return f"reloaded {total}"
+        share = "" if self.pending == self.actor_refs else f"{len(self.pending):,} of "
+        return f"the reload is pending for {share}{total}: it takes effect when they next run"
 
 
 @frozen
-class Reloaded:
-    actor_refs: list[str]
+class ReloadActor(Request[Reloaded]):
+    op = "reload_actor"
+    actor_ref: str
 
 
 @frozen
@@ -23,7 +32,7 @@ class ReloadActors(Request[Reloaded]):
 
 
 @frozen
-class BecomeActor(Request[Done]):
+class BecomeActor(Request[Reloaded]):
     op = "become_actor"
     actor_ref: str
     path: str
@@ -36,6 +45,7 @@ class Behavior:
     text: str
     source_id: str
     temporary: bool
+    base_source_id: str
 
 
 @frozen

@@ -6,7 +6,8 @@ from abc import ABC, abstractmethod
 from collections.abc import AsyncIterator
 from typing import Any, Self
 
-from runa_core.ops.errors import ErrorCode, OpError
+from runa_core.errors import ErrorCode
+from runa_core.ops.errors import OpError
 from runa_core.ops.messages import Notification, R, Request
 
 

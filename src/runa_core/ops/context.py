@@ -1,13 +1,16 @@
 """What a handler works with: its connection, the image, and the host that owns the image."""
 
 from collections.abc import Callable
+from concurrent.futures import Future
 from typing import TYPE_CHECKING, Any, Generic, NamedTuple, Protocol, TypeVar, cast
 
 from runa_core.ops.errors import OpError
 from runa_core.ops.messages import Notification, R
 
 if TYPE_CHECKING:
+    from runa_core.debug.target import Target
     from runa_core.image import HostModule, Image
+    from runa_core.store import Store
 
 T = TypeVar("T")
 
@@ -25,10 +28,19 @@ class Owner(Protocol):
     def image(self) -> "Image": ...
 
     @property
+    def target(self) -> "Target": ...
+
+    @property
     def identity(self) -> Identity: ...
 
     @property
     def host_modules(self) -> list["HostModule"]: ...
+
+    @property
+    def store(self) -> "Store | None": ...
+
+    def in_background(self, work: Callable[[], T]) -> Future[T]:
+        """Start work that does not touch the image, on a thread."""
 
     def watch(self, callback: Callable[[], None]) -> None:
         """Call back whenever the image may have changed, between two slices of work."""
@@ -41,7 +53,7 @@ class Owner(Protocol):
 
 
 class Context:
-    """One client's connection."""
+    """What a handler gets with a request: the image, and the data of that client's connection."""
 
     def __init__(self, owner: Owner, notify: Callable[[Notification], None]) -> None:
         self.owner = owner

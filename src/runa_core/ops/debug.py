@@ -10,6 +10,7 @@ from runa_core.debug.model import (
     BreakpointStatus,
     Choice,
     DebugEvent,
+    Explanation,
     FailureReport,
     Granularity,
     Instruction,
@@ -69,6 +70,7 @@ class DebugThreads(Request[Threads]):
     op = "debug_threads"
     session: int
     including: list[int] | None = None
+    actor_ref: str | None = None
 
 
 @frozen
@@ -154,10 +156,33 @@ class DebugResume(Request[Resumed]):
 
 
 @frozen
-class DebugRetry(Request[Done]):
+class Retried:
+    is_new_code: bool
+
+
+@frozen
+class DebugRetry(Request[Retried]):
     op = "debug_retry"
     session: int
     thread: int | None = None
+    frame: int | None = None
+
+
+@frozen
+class DebugVisit(Request[Done]):
+    op = "debug_visit"
+    session: int
+    frame: int | None = None
+    subject: str | None = None
+
+
+@frozen
+class DebugWhy(Request[Explanation]):
+    op = "debug_why"
+    session: int
+    path: str
+    frame: int | None = None
+    actor_ref: str | None = None
 
 
 @frozen

@@ -1,45 +1,8 @@
-"""The one error that an operation can answer with, and its stable codes."""
+"""The one error that an operation can answer with."""
 
-from enum import StrEnum
 from typing import Any
 
-
-class ErrorCode(StrEnum):
-    # The frame or the request
-    MALFORMED_REQUEST = "malformed_request"
-    UNSUPPORTED_VERSION = "unsupported_version"
-    UNKNOWN_OPERATION = "unknown_operation"
-    INVALID_ARGUMENT = "invalid_argument"
-    INVALID_VALUE = "invalid_value"
-    LIMIT_EXCEEDED = "limit_exceeded"
-    # Actors
-    UNKNOWN_ACTOR = "unknown_actor"
-    INVALID_STATE = "invalid_state"
-    MAILBOX_FULL = "mailbox_full"
-    TIMEOUT = "timeout"
-    FAILED = "failed"
-    GONE = "gone"
-    DEADLOCK = "deadlock"
-    # Sources
-    INVALID_PATH = "invalid_path"
-    UNKNOWN_SOURCE = "unknown_source"
-    UNKNOWN_REVISION = "unknown_revision"
-    SOURCE_EXISTS = "source_exists"
-    SOURCE_CONFLICT = "source_conflict"
-    SOURCE_IN_USE = "source_in_use"
-    COMPILE_ERROR = "compile_error"
-    # Debugging
-    UNKNOWN_SESSION = "unknown_session"
-    STALE_HANDLE = "stale_handle"
-    EVALUATION_FAILED = "evaluation_failed"
-    READ_ONLY = "read_only"
-    # The image itself
-    STORAGE_ERROR = "storage_error"
-    CANCELLED = "cancelled"
-    INTERNAL_ERROR = "internal_error"
-    # Raised by a client, never sent by a server
-    CONNECTION_FAILED = "connection_failed"
-    CONNECTION_CLOSED = "connection_closed"
+from runa_core.errors import ErrorCode
 
 
 class OpError(Exception):

@@ -20,6 +20,7 @@ class LogEntry:
     name: str | None
     level: LogLevel
     message: str
+    time: str
 
 
 @frozen
@@ -33,6 +34,9 @@ class GetLogs(Request[Logs]):
     actor_refs: list[str] | None = None
     after: int = 0
     limit: int = 1000
+    before: int | None = None
+    since: str | None = None
+    level: LogLevel = "trace"
 
 
 @frozen

@@ -5,7 +5,7 @@ from typing import Literal
 from attrs import frozen
 
 from runa_core.debug.model import BreakpointStatus, Execution, StepResult, Trace
-from runa_core.ops.messages import Request
+from runa_core.ops.messages import Request, Value
 
 
 @frozen
@@ -44,3 +44,18 @@ class GetTrace(Request[Trace]):
     latest: bool = False
     after: int | None = None
     limit: int = 200
+
+
+@frozen
+class TurnValues:
+    """A turn that has not committed leaves the state as it was."""
+
+    message: Value
+    state_before: Value
+    state_after: Value
+
+
+@frozen
+class InspectTurn(Request[TurnValues]):
+    op = "inspect_turn"
+    id: int

@@ -47,9 +47,18 @@ class WriteSource(Request[SourceInfo]):
 
 
 @frozen
+class ChangedLine:
+    line: int
+    text: str
+
+
+@frozen
 class Revision:
     revision: str
     source_id: str
+    committed_at: str | None
+    first_change: ChangedLine | None
+    """The first line that differs from the revision before."""
 
 
 @frozen
@@ -74,6 +83,7 @@ class RollbackSource(Request[SourceInfo]):
     op = "rollback_source"
     path: str
     revision: str
+    expected_source_id: str | None = None
 
 
 @frozen

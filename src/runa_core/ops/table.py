@@ -1,32 +1,29 @@
 """The table of operations. Its modules load on first use, which keeps start-up short."""
 
 from collections.abc import Callable, Generator
+from concurrent.futures import Future
 from importlib import import_module
-from typing import TYPE_CHECKING, Any, TypeAlias, TypeVar
+from typing import Any, TypeAlias, TypeVar
 
+from runa_core.ops.context import Context, Later
 from runa_core.ops.messages import NOTIFICATIONS, REQUESTS, Notification, R, Request
 
-if TYPE_CHECKING:
-    from runa_core.ops.context import Context, Later
+TOPICS = (
+    "actors", "backup", "behaviors", "debug", "events", "execution", "history", "load",
+    "scheduler", "sources",
+)  # fmt: skip
+"""Each has its types in a module of `runa_core.ops`, and its handlers in one of `handlers`."""
 
-# The module of a topic's types -> the module of its handlers, both under runa_core.ops.
-TOPICS = {
-    "actors": "handlers.actors",
-    "behaviors": "handlers.behaviors",
-    "debug": "handlers.debug",
-    "events": "handlers.events",
-    "execution": "handlers.execution",
-    "scheduler": "handlers.scheduler",
-    "sources": "handlers.sources",
-}
+_LOOKING = ("debug_", "describe_", "explain_", "get_", "inspect_", "list_", "read_", "validate_")
+"""How the names of operations begin that change no actor, or that ask the target before they do."""
 
-Job: TypeAlias = Generator[float | None, None, R]
+Job: TypeAlias = Generator[float | Future[Any] | None, None, R]
 """Long work. The host may serve others at each `yield`, and closes the job if its client leaves.
 
-A job that has to wait yields the seconds to rest for.
+A job that has to wait yields the seconds to rest for, or the future of work in the background.
 """
 
-Handler: TypeAlias = Callable[["Context", Any], "Any | Later[Any] | Job[Any]"]
+Handler: TypeAlias = Callable[[Context, Any], Any | Later[Any] | Job[Any]]
 H = TypeVar("H", bound=Handler)
 
 _HANDLERS: dict[type[Request[Any]], Handler] = {}
@@ -44,9 +41,21 @@ def handles(operation: type[Request[Any]]) -> Callable[[H], H]:
 
 def handler_for(operation: type[Request[Any]]) -> Handler:
     if operation not in _HANDLERS:
-        topic = operation.__module__.removeprefix("runa_core.ops.")
-        import_module(f"runa_core.ops.{TOPICS[topic]}")
+        import_module(operation.__module__.replace(".ops.", ".ops.handlers."))
     return _HANDLERS[operation]
+
+
+def only_looks(operation: type[Request[Any]]) -> bool:
+    """Whether it is allowed on a target that cannot be changed, such as a recording."""
+    name = operation.op
+    return name in ("make_backup", "record", "subscribe") or (
+        name.startswith(_LOOKING) and "_start_" not in name
+    )
+
+
+def compiles_first(operation: type[Request[Any]]) -> bool:
+    """Whether it compiles before it changes anything, so that it can be broken off and repeated."""
+    return operation.op.startswith(("spawn_", "reload_", "become_", "save_behavior"))
 
 
 def request_type(name: str) -> type[Request[Any]] | None:

@@ -1,14 +1,16 @@
-import heapq
-from collections.abc import Iterable
-from itertools import islice, repeat
+"""Carries out the operations that read and subscribe to logs and events."""
 
-from runa_core.image import Actor, ActorRef, Image
+from itertools import islice, takewhile
+
+from runa_core.image import Image
+from runa_core.image.turn.logs import SEVERITY, LogLevel
 from runa_core.ops import events as ops
 from runa_core.ops.context import Context
 from runa_core.ops.errors import require_range
 from runa_core.ops.handlers.feed import Subscription, wire_event, wire_log_entry
 from runa_core.ops.messages import Done
 from runa_core.ops.table import handles
+from runa_core.ops.times import milliseconds_of
 
 MAX_LOG_ENTRIES = 10_000
 
@@ -16,20 +18,20 @@ MAX_LOG_ENTRIES = 10_000
 @handles(ops.GetLogs)
 def get_logs(context: Context, request: ops.GetLogs) -> ops.Logs:
     require_range("limit", request.limit, 0, MAX_LOG_ENTRIES)
-    image = context.image
-    actors: Iterable[Actor] = image.actors.values()
-    if request.actor_refs is not None:
-        actors = map(image.actor, _references(image, request.actor_refs))
-    newest_first = heapq.merge(
-        *(zip(reversed(actor.logs), repeat(actor)) for actor in actors if actor.logs),
-        key=lambda pair: -pair[0].sequence,
+    wanted = _addresses(context.image, request.actor_refs)
+    since = None if request.since is None else milliseconds_of(request.since)
+    levels = list(LogLevel)[SEVERITY[LogLevel(request.level)] :]
+    newest_first = (
+        entry
+        for entry in takewhile(
+            lambda e: e.sequence > request.after, reversed(context.image.logbook)
+        )
+        if (wanted is None or entry.actor in wanted or entry.name in wanted)
+        and (request.before is None or entry.sequence < request.before)
+        and (since is None or entry.time_of_day >= since)
+        and entry.level in levels
     )
-    entries = [
-        wire_log_entry(actor, entry)
-        for entry, actor in islice(newest_first, request.limit)
-        if entry.sequence > request.after
-    ]
-    return ops.Logs(entries[::-1])
+    return ops.Logs([wire_log_entry(entry) for entry in islice(newest_first, request.limit)][::-1])
 
 
 class _EventCursor:
@@ -47,10 +49,18 @@ def get_events(context: Context, request: ops.GetEvents) -> ops.Events:
 
 @handles(ops.Subscribe)
 def subscribe(context: Context, request: ops.Subscribe) -> Done:
-    actors = None if request.actor_refs is None else _references(context.image, request.actor_refs)
-    context.local(Subscription).change(request, actors)
+    context.local(Subscription).change(request, _addresses(context.image, request.actor_refs))
     return Done()
 
 
-def _references(image: Image, names: list[str]) -> set[ActorRef]:
-    return {image.actor(name).ref for name in names}
+def _addresses(image: Image, given: list[str] | None) -> set[str] | None:
+    """The references of those actors, and the addresses of removed ones that still have a log."""
+    if given is None:
+        return None
+    living = {actor.ref.text for address in given if (actor := image.find(address))}
+    gone = {address for address in given if not image.find(address)}
+    if gone:
+        logged = {address for e in reversed(image.logbook) for address in (e.actor, e.name)}
+        for address in gone - logged:
+            image.actor(address)  # raises
+    return living | gone

@@ -2,9 +2,10 @@
 
 from collections import deque
 
-from runa_core.image import Actor, ActorRef, Event, LogEntry
+from runa_core.image import Actor, Event, LogEntry, Observer
 from runa_core.ops import events as ops
 from runa_core.ops.context import Context, Owner
+from runa_core.ops.times import iso_time
 
 INTERVAL_SECONDS = 0.05
 MAX_BATCH = 1000
@@ -12,8 +13,11 @@ MAX_WAITING_LOG_ENTRIES = 10_000
 MAX_WAITING_LOG_CHARACTERS = 4 * 1024 * 1024
 
 
-def wire_log_entry(actor: Actor, entry: LogEntry) -> ops.LogEntry:
-    return ops.LogEntry(entry.sequence, actor.ref.text, actor.name, entry.level.value, entry.text)
+def wire_log_entry(entry: LogEntry) -> ops.LogEntry:
+    time = iso_time(entry.time_of_day)
+    return ops.LogEntry(
+        entry.sequence, entry.actor, entry.name, entry.level.value, entry.text, time
+    )
 
 
 def wire_event(event: Event) -> ops.Event:
@@ -22,32 +26,30 @@ def wire_event(event: Event) -> ops.Event:
     return ops.Event(event.sequence, event.time, str(event.kind), actor, message_id, event.detail)
 
 
-class Subscription:
+class Subscription(Observer):
     """What one connection wants to hear, and how far it has heard."""
 
     def __init__(self, context: Context) -> None:
         self._context = context
         self._image = context.image
         self._wanted = ops.Subscribe(changes=False)
-        self._actors: set[ActorRef] | None = None
+        self._actors: set[str] | None = None
+        """References and names."""
         self._seen = self._versions()
         self._event_cursor = 0
-        self._logs: deque[tuple[Actor, LogEntry]] = deque()
+        self._logs: deque[LogEntry] = deque()
         self._log_characters = 0
         self._dropped_logs = 0
         feed = context.owner.shared(Feed)
         feed.subscriptions.append(self)
         context.on_close(lambda: self._leave(feed))
 
-    def change(self, wanted: ops.Subscribe, actors: set[ActorRef] | None) -> None:
+    def change(self, wanted: ops.Subscribe, actors: set[str] | None) -> None:
         if not self._wanted.changes:
             self._seen = self._versions()
         if not self._wanted.events:
             self._event_cursor = self._image.events.cursor
-        if wanted.logs and not self._wanted.logs:
-            self._image.log_listeners.append(self._note_log)
-        elif self._wanted.logs and not wanted.logs:
-            self._image.log_listeners.remove(self._note_log)
+        (self._image.observers.add if wanted.logs else self._image.observers.discard)(self)
         self._wanted, self._actors = wanted, actors
 
     def _leave(self, feed: "Feed") -> None:
@@ -57,10 +59,10 @@ class Subscription:
     def _versions(self) -> tuple[tuple[int, bool], int]:
         return (self._image.version, self._image.running), self._image.sources.version
 
-    def _note_log(self, actor: Actor, entry: LogEntry) -> None:
-        if self._actors is not None and actor.ref not in self._actors:
+    def logged(self, actor: Actor, entry: LogEntry) -> None:
+        if self._actors is not None and self._actors.isdisjoint((entry.actor, entry.name)):
             return
-        self._logs.append((actor, entry))
+        self._logs.append(entry)
         self._log_characters += len(entry.text)
         while (
             len(self._logs) > MAX_WAITING_LOG_ENTRIES
@@ -69,10 +71,10 @@ class Subscription:
             self._take_log()
             self._dropped_logs += 1
 
-    def _take_log(self) -> tuple[Actor, LogEntry]:
-        actor, entry = self._logs.popleft()
+    def _take_log(self) -> LogEntry:
+        entry = self._logs.popleft()
         self._log_characters -= len(entry.text)
-        return actor, entry
+        return entry
 
     @property
     def _has_changes(self) -> bool:
@@ -91,7 +93,7 @@ class Subscription:
             return
         if self._logs:
             count = min(len(self._logs), MAX_BATCH)
-            entries = [wire_log_entry(*self._take_log()) for _ in range(count)]
+            entries = [wire_log_entry(self._take_log()) for _ in range(count)]
             self._context.notify(ops.Logged(entries, self._dropped_logs))
             self._dropped_logs = 0
         if self._has_events:
@@ -106,7 +108,7 @@ class Subscription:
         events, dropped = self._image.events.since(self._event_cursor)
         self._event_cursor = self._image.events.cursor
         if self._actors is not None:
-            events = [event for event in events if event.actor in self._actors]
+            events = [event for event in events if str(event.actor) in self._actors]
         if len(events) > MAX_BATCH:
             del events[MAX_BATCH:]
             self._event_cursor = events[-1].sequence

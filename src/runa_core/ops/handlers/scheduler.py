@@ -1,5 +1,7 @@
+"""Carries out the operations on the scheduler and the clock."""
+
 from runa_core.image import HostModule, Image
-from runa_core.image.clock import MAX_DELAY_MS
+from runa_core.image.turn.limits import MAX_DELAY_MS
 from runa_core.ops import scheduler as ops
 from runa_core.ops.context import Context
 from runa_core.ops.errors import require_range
@@ -77,8 +79,10 @@ def _advance(image: Image, ms: int, budget: int) -> Job[int]:
 
 
 def _wait_for_host(image: Image) -> Job[None]:
-    """An image is not idle while a host function is about to answer."""
+    """An image is not idle while a host function is about to answer, or a source compiles."""
+    while not image.busy and any(actor.blocked for actor in image.parts.waits.compiling):
+        yield _HOST_POLL_SECONDS
     for _ in range(int(HOST_WAIT_SECONDS / _HOST_POLL_SECONDS)):
-        if image.busy or not image.awaiting_host:
+        if image.busy or not image.parts.waits.open_calls:
             return
         yield _HOST_POLL_SECONDS

@@ -1,10 +1,20 @@
+"""Carries out the operations on sources and their history."""
+
+from itertools import zip_longest
+
+from runa_core.debug.programs import plain_text
+from runa_core.errors import ErrorCode
 from runa_core.image import Source
+from runa_core.image.code.sources import Revision
 from runa_core.ops import sources as ops
 from runa_core.ops.context import Context
-from runa_core.ops.errors import ErrorCode, OpError
+from runa_core.ops.errors import OpError
 from runa_core.ops.messages import Done
-from runa_core.ops.table import handles
+from runa_core.ops.table import Job, handles
+from runa_core.ops.times import iso_time
 from runa_core.rune.diagnostics import Diagnostic
+
+MAX_CHANGED_CHARACTERS = 200
 
 
 def _info(source: Source) -> ops.SourceInfo:
@@ -37,37 +47,68 @@ def write_source(context: Context, request: ops.WriteSource) -> ops.SourceInfo:
 
 @handles(ops.CommitSource)
 def commit_source(context: Context, request: ops.CommitSource) -> ops.Revision:
-    revision = context.image.sources.commit(request.path)
-    return ops.Revision(revision.revision, revision.source_id)
+    sources = context.image.sources
+    sources.commit(request.path, context.image.clock.time_of_day())
+    return _described(sources.history(request.path)[-2:])[-1]
 
 
 @handles(ops.SourceHistory)
 def source_history(context: Context, request: ops.SourceHistory) -> ops.History:
-    revisions = context.image.sources.history(request.path)
-    return ops.History([ops.Revision(each.revision, each.source_id) for each in revisions])
+    return ops.History(_described(context.image.sources.history(request.path)))
+
+
+def _described(revisions: list[Revision]) -> list[ops.Revision]:
+    earlier = ["", *(each.text for each in revisions)]
+    return [
+        ops.Revision(
+            each.revision,
+            each.source_id,
+            None if each.wall_ms is None else iso_time(each.wall_ms),
+            _first_change(before, each.text),
+        )
+        for before, each in zip(earlier, revisions, strict=False)
+    ]
+
+
+def _first_change(before: str, after: str) -> ops.ChangedLine | None:
+    """A new line ending, or a byte order mark, changes no line."""
+    old, new = (plain_text(text).split("\n") for text in (before, after))
+    for number, (was, now) in enumerate(zip_longest(old, new), 1):
+        if was != now:
+            return ops.ChangedLine(number, (now or "").strip()[:MAX_CHANGED_CHARACTERS])
+    return None
 
 
 @handles(ops.RollbackSource)
 def rollback_source(context: Context, request: ops.RollbackSource) -> ops.SourceInfo:
-    return _info(context.image.sources.rollback(request.path, request.revision))
+    sources = context.image.sources
+    if request.expected_source_id is None:
+        return _info(sources.rollback(request.path, request.revision))
+    text = sources.revision(request.path, request.revision).text
+    return _info(sources.save(request.path, text, request.expected_source_id))
 
 
 @handles(ops.RenameSource)
 def rename_source(context: Context, request: ops.RenameSource) -> ops.SourceInfo:
-    context.image.rename_source(request.path, request.new_path, request.update_actors)
+    context.image.code.rename_source(request.path, request.new_path, request.update_actors)
     return _info(context.image.sources.read(request.new_path))
 
 
 @handles(ops.DeleteSource)
 def delete_source(context: Context, request: ops.DeleteSource) -> Done:
-    context.image.delete_source(request.path)
+    context.image.code.delete_source(request.path)
     return Done()
 
 
 @handles(ops.ValidateSource)
-def validate_source(context: Context, request: ops.ValidateSource) -> ops.Validation:
-    diagnostics = context.image.validate(request.text, request.path)
-    return ops.Validation([_problem(each, request.text) for each in diagnostics])
+def validate_source(context: Context, request: ops.ValidateSource) -> Job[ops.Validation]:
+    def validate() -> ops.Validation:
+        diagnostics = context.image.code.validate(request.text, request.path)
+        return ops.Validation([_problem(each, request.text) for each in diagnostics])
+
+    validation = context.owner.in_background(validate)
+    yield validation
+    return validation.result()
 
 
 def _problem(diagnostic: Diagnostic, text: str) -> ops.Problem:
