@@ -6,16 +6,18 @@ import logging
 from collections.abc import Awaitable, Callable
 from functools import partial
 
-from runa_core.image import ImageError
+from runa_core.errors import ErrorCode, ImageError
 from runa_core.ops.debug import DebugCancel
-from runa_core.ops.errors import ErrorCode, OpError
+from runa_core.ops.errors import OpError
 from runa_dap.agenda import Agenda
-from runa_dap.arguments import MAX_INTEGER, Arguments
+from runa_dap.arguments import Cancel
 from runa_dap.editor import Editor
 from runa_dap.errors import RequestError
 from runa_dap.framing import Decoder, Json, Malformed
+from runa_dap.reading import MAX_INTEGER, read
 from runa_dap.requests import HANDLERS
 from runa_dap.session import Session
+from runa_dap.tunnel import CALL
 
 MAX_WAITING_REQUESTS = 10_000
 MAX_WAITING_BYTES = 64 * 1024 * 1024
@@ -36,6 +38,8 @@ _log = logging.getLogger("runa")
 
 
 class Adapter:
+    """Decodes requests and serves them in order. It lets one be cancelled or overtaken."""
+
     def __init__(
         self, write: Callable[[bytes], None], drain: Callable[[], Awaitable[None]]
     ) -> None:
@@ -86,6 +90,8 @@ class Adapter:
     def _accept(self, request: Json) -> None:
         if request["command"] == "cancel":
             self._cancel(request)
+        elif request["command"] == CALL:
+            self._session.tunnel.call(request)
         elif len(self._waiting) >= MAX_WAITING_REQUESTS or self._waiting_bytes > MAX_WAITING_BYTES:
             limit = f"{MAX_WAITING_REQUESTS:,} requests or {MAX_WAITING_BYTES >> 20} MiB"
             self._editor.refuse(request, f"more than {limit} are waiting for an answer")
@@ -135,7 +141,7 @@ class Adapter:
         command = request["command"]
         if command not in HANDLERS:
             raise RequestError(f"the request {command[:80]!a} is not supported")
-        arguments = Arguments(request.get("arguments"))
+        arguments = request.get("arguments")
         if command == "disconnect":
             return await HANDLERS[command](self._session, arguments)
         try:
@@ -155,9 +161,9 @@ class Adapter:
             self._running[1].reschedule(deadline)
 
     def _cancel(self, request: Json) -> None:
-        """The only request that does not wait its turn."""
+        """It does not wait its turn."""
         try:
-            number = Arguments(request.get("arguments")).get("requestId", int)
+            number = read(Cancel, request.get("arguments")).request_id
         except RequestError as error:
             self._editor.refuse(request, str(error))
             return

@@ -1,70 +1,271 @@
-"""A request's arguments, read by type. Null and absent mean the same."""
+"""The arguments of each request, as far as the adapter uses them. `reading` fills them in."""
 
-import json
-from typing import Any, TypeVar
+from typing import Any
 
-from runa_dap.errors import RequestError
+from attrs import Factory, frozen
 
-T = TypeVar("T")
+from runa_dap.reading import Count, Names
 
-MAX_INTEGER = 2**53
-
-_KINDS: dict[type, str] = {
-    str: "a string",
-    int: "an integer",
-    bool: "true or false",
-    list: "an array",
-    dict: "an object",
-}
+ZERO = Count(0)
 
 
-class Arguments:
-    def __init__(self, fields: object, name: str = "") -> None:
-        """`name` is the path to these fields, for errors."""
-        self._prefix = f"{name}." if name else ""
-        self.fields: dict[str, Any] = _checked(fields, dict, name or "arguments") or {}
-
-    def get(self, name: str, kind: type[T]) -> T | None:
-        return _checked(self.fields.get(name), kind, self._prefix + name)
-
-    def need(self, name: str, kind: type[T]) -> T:
-        value = self.get(name, kind)
-        if value is None:
-            raise RequestError(f"`{self._prefix}{name}` is missing; it is {_KINDS[kind]}")
-        return value
-
-    def flag(self, name: str, default: bool = False) -> bool:
-        value = self.get(name, bool)
-        return default if value is None else value
-
-    def count(self, name: str) -> int:
-        """An amount or an index, which is 0 if it is not given."""
-        value = self.get(name, int) or 0
-        if value < 0:
-            raise RequestError(f"`{self._prefix}{name}` may not be negative")
-        return value
-
-    def child(self, name: str) -> "Arguments":
-        return Arguments(self.fields.get(name), self._prefix + name)
-
-    def children(self, name: str) -> list["Arguments"]:
-        items = enumerate(self.get(name, list) or ())
-        return [Arguments(item, f"{self._prefix}{name}[{at}]") for at, item in items]
-
-    def each(self, name: str, kind: type[T]) -> list[T]:
-        items = enumerate(self.get(name, list) or ())
-        checked = (_checked(item, kind, f"{self._prefix}{name}[{at}]") for at, item in items)
-        return [item for item in checked if item is not None]
+@frozen
+class Nothing:
+    pass
 
 
-def _checked(value: Any, kind: type[T], name: str) -> T | None:
-    if value is None:
-        return None
-    if kind in (list, dict) and value in ([], {}):  # Lua and Lisp have one empty value for both
-        return kind()
-    if not isinstance(value, kind) or (kind is int and isinstance(value, bool)):
-        given = _KINDS[type(value)] if type(value) in (list, dict) else json.dumps(value)[:40]
-        raise RequestError(f"`{name}` must be {_KINDS[kind]}, not {given}")
-    if isinstance(value, int) and abs(value) > MAX_INTEGER:
-        raise RequestError(f"`{name}` is out of range")
-    return value
+# Sessions
+
+
+@frozen
+class Initialize:
+    client_id: str = ""
+    lines_start_at1: bool = True
+    columns_start_at1: bool = True
+    path_format: str = "path"
+    supports_invalidated_event: bool = False
+    supports_runa_views: bool = False
+
+
+@frozen
+class Launch:
+    program: str = ""
+    test: str = ""
+    replay: str = ""
+    recording: str = ""
+    state: Any = None
+    messages: list[Any] | None = None
+    root: str = ""
+    cwd: str = ""
+    host: Names = Factory(lambda: Names([]))
+    listen: str = ""
+    stop_on_entry: bool = False
+    no_debug: bool = False
+    stop_all: bool = False
+    freeze_clock: bool = True
+
+
+@frozen
+class Attach:
+    address: str | None = None
+    actor_ref: str = ""
+    scope: str | None = None
+    cwd: str = ""
+    stop_all: bool = False
+    freeze_clock: bool | None = None
+
+
+@frozen
+class Restart:
+    arguments: Any = None
+
+
+@frozen
+class TerminateThreads:
+    thread_ids: list[int] = Factory(list)
+
+
+@frozen
+class Disconnect:
+    suspend_debuggee: bool = False
+
+
+@frozen
+class Cancel:
+    request_id: int | None = None
+
+
+@frozen
+class Call:
+    frame: str
+    image: int
+
+
+# Sources and breakpoints
+
+
+@frozen
+class Source:
+    path: str | None = None
+    source_reference: Count = ZERO
+    runa_text: str | None = None
+
+
+@frozen
+class SourceRequest:
+    source: Source = Source()
+    source_reference: Count = ZERO
+
+
+@frozen
+class BufferChanged:
+    path: str
+    text: str | None = None
+
+
+@frozen(kw_only=True)
+class Refinements:
+    condition: str = ""
+    hit_condition: str = ""
+    log_message: str = ""
+
+
+@frozen
+class LineBreakpoint(Refinements):
+    line: int
+    column: int | None = None
+
+
+@frozen
+class FunctionBreakpoint(Refinements):
+    name: str
+
+
+@frozen
+class InstructionBreakpoint(Refinements):
+    instruction_reference: str
+    offset: int = 0
+
+
+@frozen
+class DataBreakpoint(Refinements):
+    data_id: str
+
+
+@frozen
+class Filter(Refinements):
+    filter_id: str
+
+
+@frozen
+class SetBreakpoints:
+    source: Source
+    breakpoints: list[LineBreakpoint] = Factory(list)
+    lines: list[int] = Factory(list)
+
+
+@frozen
+class SetFunctionBreakpoints:
+    breakpoints: list[FunctionBreakpoint] = Factory(list)
+
+
+@frozen
+class SetInstructionBreakpoints:
+    breakpoints: list[InstructionBreakpoint] = Factory(list)
+
+
+@frozen
+class SetDataBreakpoints:
+    breakpoints: list[DataBreakpoint] = Factory(list)
+
+
+@frozen
+class SetExceptionBreakpoints:
+    filters: list[str] = Factory(list)
+    filter_options: list[Filter] = Factory(list)
+
+
+@frozen
+class BreakpointLocations:
+    source: Source
+    line: int
+    column: Count = ZERO
+    end_line: int | None = None
+    end_column: int | None = None
+
+
+@frozen
+class DataBreakpointInfo:
+    name: str
+    variables_reference: int = 0
+    frame_id: int = 0
+
+
+@frozen
+class Modules:
+    start_module: Count = ZERO
+    module_count: Count = ZERO
+
+
+@frozen
+class Disassemble:
+    memory_reference: str
+    instruction_count: int
+    offset: int = 0
+    instruction_offset: int = 0
+
+
+# Threads and frames
+
+
+@frozen
+class OfThread:
+    thread_id: int
+
+
+@frozen
+class OfFrame:
+    frame_id: int
+
+
+@frozen
+class Move:
+    thread_id: int
+    granularity: str = "line"
+    target_id: int | None = None
+
+
+@frozen
+class StackTrace:
+    thread_id: int
+    start_frame: Count = ZERO
+    levels: Count = ZERO
+
+
+# Values
+
+
+@frozen
+class Format:
+    hex: bool = False
+
+
+@frozen
+class Variables:
+    variables_reference: int
+    filter: str = ""
+    start: Count = ZERO
+    count: Count = ZERO
+    format: Format = Format()
+
+
+@frozen
+class Evaluate:
+    expression: str
+    frame_id: int = 0
+    context: str | None = None
+    format: Format = Format()
+
+
+@frozen
+class SetVariable:
+    variables_reference: int
+    name: str
+    value: str
+    format: Format = Format()
+
+
+@frozen
+class SetExpression:
+    expression: str
+    value: str
+    frame_id: int = 0
+    format: Format = Format()
+
+
+@frozen
+class Completions:
+    text: str
+    column: int
+    line: int | None = None
+    frame_id: int = 0

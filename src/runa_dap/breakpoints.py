@@ -37,6 +37,8 @@ class _Group:
 
 
 class Breakpoints:
+    """Keeps the editor's breakpoints, so that they outlast a restart, and sets them in a target."""
+
     def __init__(self, editor: Editor) -> None:
         self._editor = editor
         self._numbers = count(1)

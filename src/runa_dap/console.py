@@ -3,19 +3,30 @@
 import re
 from collections.abc import Awaitable, Callable
 from functools import partial
+from pathlib import PurePath
 from typing import NamedTuple
 
-from runa_core.image import ImageError, Value, dump_natural, parse_natural
-from runa_core.image.sources import SUFFIX
+from runa_core.errors import ImageError
+from runa_core.image.code.sources import SUFFIX, path_problem
 from runa_core.ops import actors
 from runa_core.ops.behaviors import BecomeActor, ReloadActor, ReloadActors
-from runa_core.ops.debug import DebugRetry, DebugThreads
+from runa_core.ops.debug import (
+    DebugPause,
+    DebugRetry,
+    DebugSources,
+    DebugThreads,
+    DebugVisit,
+    DebugWhy,
+)
 from runa_core.ops.errors import OpError
 from runa_core.ops.messages import Done, Request
+from runa_core.ops.saving import save_recording
 from runa_core.ops.scheduler import SetScheduler, Tick
 from runa_core.ops.sources import ListSources
 from runa_core.rune.analysis.suggest import closest
+from runa_core.values import Value, dump_natural, parse_natural
 from runa_dap.errors import RequestError
+from runa_dap.files import file_named, working_folder
 from runa_dap.framing import Json
 from runa_dap.session import Session
 
@@ -26,6 +37,7 @@ ASK_TIMEOUT_MS = 600_000
 """Long, since whoever is asked may stop at a breakpoint."""
 
 _MESSAGE_ADVICE = 'give a message as JSON, such as {"op": "get"}'
+_READING_SOURCES = ("retry", "reload", "become", "spawn")
 _TICKS_AT_ONCE = 100
 _TICK = re.compile(r"(?P<count>[0-9]{1,9})?|(?P<idle>idle)|(?P<ms>[0-9]{1,12}) ?ms")
 
@@ -44,7 +56,20 @@ async def run_command(session: Session, line: str) -> str:
         raise RequestError(f"there is no command :{name[:40]}; {hint}")
     if rest and not COMMANDS[name].usage:
         raise RequestError(f":{name} takes nothing after it")
+    if name in _READING_SOURCES:
+        await _require_saved(session, line, rest)
     return await COMMANDS[name].run(session, rest)
+
+
+async def _require_saved(session: Session, line: str, rest: str) -> None:
+    """Refuse to install an older text than the one that the user is looking at."""
+    target = session.need_target()
+    paths = {text.path for text in (await target.call(DebugSources(target.session))).sources}
+    paths.update(word.removesuffix(SUFFIX) for word in rest.split()[:2] if not path_problem(word))
+    if names := [document.name for document in await session.documents.unsaved(target, paths)]:
+        session.editor.event("runa/unsaved", {"paths": names, "command": line})
+        files = ", ".join(PurePath(name).name for name in names)
+        raise RequestError(f"Save first: {files} has unsaved changes, which this would not run")
 
 
 async def complete_command(session: Session, typed: str) -> list[Json]:
@@ -106,6 +131,7 @@ def _counted(count: int, noun: str) -> str:
 
 def _describe(actor: actors.ActorSummary) -> str:
     notes = [actor.status, f"{actor.queued_count:,} queued"]
+    notes += [f"waiting for {actor.waiting_for}"] if actor.waiting_for else []
     notes += ["stale code"] if actor.stale else []
     who = f"{actor.name} {actor.actor_ref}" if actor.name else actor.actor_ref
     return f"{who} ({actor.behavior_path}): {', '.join(notes)}"
@@ -144,7 +170,8 @@ async def _spawn(session: Session, rest: str) -> str:
         name, rest = _split(_split(rest)[1])
     state = parse_natural(rest, "state") if rest else None
     request = actors.SpawnActor(path.removesuffix(SUFFIX), state, name)
-    return (await session.need_target().call(request)).actor_ref
+    actor_ref = (await session.need_target().call(request)).actor_ref
+    return name or actor_ref
 
 
 async def _send(session: Session, rest: str) -> str:
@@ -214,16 +241,60 @@ async def _become(session: Session, rest: str) -> str:
     return f"it becomes {path}"
 
 
+async def _thread_of(session: Session, actor: str) -> int:
+    target = session.need_target()
+    return (await target.call(DebugThreads(target.session, actor_ref=actor))).threads[0].number
+
+
+async def _debug(session: Session, rest: str) -> str:
+    target, actor = session.need_target(), _actor(session, rest)
+    thread = await _thread_of(session, actor)
+    await target.call(DebugPause(target.session, thread))
+    session.threads.go_to(thread)
+    return "stopped"
+
+
 async def _retry(session: Session, rest: str) -> str:
     target = session.need_target()
     thread = session.threads.current if session.threads.current_actor else None
     if rest:
-        threads = (await target.call(DebugThreads(target.session))).threads
-        thread = next((t.number for t in threads if rest in (t.name, t.actor_ref)), None)
-        if thread is None:
-            raise RequestError(f"no stopped actor is called {rest[:80]}")
-    await target.call(DebugRetry(target.session, thread))
-    return "retrying the message on the current source"
+        thread = await _thread_of(session, rest)
+    if (
+        await target.call(DebugRetry(target.session, thread, None if rest else session.selected()))
+    ).is_new_code:
+        return "retrying the message on the current source"
+    return "retrying the message on the same code: no change to its source has been saved"
+
+
+async def _turn(session: Session, rest: str) -> str:
+    target = session.need_target()
+    await target.call(DebugVisit(target.session, session.selected(), rest or None))
+    return "stopped in that turn"
+
+
+async def _why(session: Session, rest: str) -> str:
+    target = session.need_target()
+    first, path = _split(rest)
+    if not first:
+        raise RequestError("name a part of the state, such as totals.eur")
+    # A path may have spaces of its own, inside brackets.
+    actor, path = (first, path) if path and "[" not in first else (None, rest)
+    if actor is None and not session.threads.stopped:
+        actor = _actor(session, "")
+    explanation = await target.call(DebugWhy(target.session, path, session.selected(), actor))
+    return "\n".join(explanation.lines())
+
+
+async def _record(session: Session, rest: str) -> str:
+    subject, name = _split(rest)
+    # One word that is no recording's name is more likely an actor than a file.
+    if not (name or subject.endswith(".runa")):
+        raise RequestError("name the file to write, such as bug.runa")
+    subject, name = (subject, name) if name else (_actor(session, ""), subject)
+    assert session.started_by
+    file = file_named(name, working_folder(session.started_by.cwd))
+    size = await save_recording(session.need_target().client, subject, file)
+    return f"wrote {file} ({size:,} bytes)"
 
 
 def _on_actor(operation: Callable[[str], Request[Done]], summary: str, done: str) -> _Command:
@@ -244,8 +315,12 @@ COMMANDS = {
     "tick": _Command("[N|idle|Nms]", "Advance a manual scheduler, or its clock.", _tick),
     "run": _Command("", "Let the scheduler run by itself.", partial(_set_scheduler, True)),
     "manual": _Command("", "Have the scheduler wait for ticks.", partial(_set_scheduler, False)),
+    "debug": _Command("[ACTOR]", "Stop an actor and go to it, or to its failure.", _debug),
     "continue": _Command("", "Continue every stopped actor.", _continue),
     "retry": _Command("[ACTOR]", "Install the saved source, and run the message again.", _retry),
+    "turn": _Command("[ID]", "Go to a turn, a message's, or the selected sender's.", _turn),
+    "why": _Command("[ACTOR] FIELD", "Go to what last changed that part of the state.", _why),
+    "record": _Command("[ACTOR|ID] FILE", "Save recent turns, to debug them anywhere.", _record),
     "reload": _Command("[ACTOR]", "Install the saved source in one actor, or in all.", _reload),
     "become": _Command("ACTOR PATH", "Move an actor to another source.", _become),
     "pause": _on_actor(actors.PauseActor, "Hold an actor, also past this session.", "paused"),

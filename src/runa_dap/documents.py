@@ -10,16 +10,18 @@ import os
 import re
 import shutil
 import stat
+from collections.abc import Collection
 from pathlib import Path, PurePosixPath
 from urllib.parse import unquote
 
 from runa_core.debug.model import LoadedText, Location
 from runa_core.debug.programs import plain_text
-from runa_core.image.sources import SUFFIX, path_problem
+from runa_core.image.code.sources import SUFFIX, path_problem
 from runa_core.ops.debug import DebugSources
 from runa_core.ops.errors import OpError
 from runa_core.ops.sources import ReadSource
-from runa_dap.arguments import Arguments
+from runa_core.suite.paths import file_of_path
+from runa_dap.arguments import Source
 from runa_dap.editor import Editor
 from runa_dap.errors import RequestError
 from runa_dap.files import file_named, read_source, real_path
@@ -31,6 +33,10 @@ MAX_CACHED_TEXTS = 64
 _NEOVIM_REFERENCE = re.compile(r"dap-src://[0-9]+/([0-9]{1,9})/")
 _IMAGE_SOURCE = re.compile(r"runa-image://[^/]*/source/(.+)\.rn")
 _OTHER_URI = re.compile(r"(?!file://)[A-Za-z][A-Za-z0-9+.-]+:")
+
+
+class UnsavedError(RequestError):
+    """The editor shows another text than the one that is saved."""
 
 
 class Document:
@@ -62,11 +68,13 @@ class Document:
         else:
             raise RequestError("the text of this document is not known; open it")
         if self.buffer is not None and plain_text(self.buffer) != plain_text(saved):
-            raise RequestError("the document has unsaved changes")
+            raise UnsavedError("the document has unsaved changes")
         return saved
 
 
 class Documents:
+    """Knows every document that the editor has named, and makes copies of the texts it lacks."""
+
     def __init__(self, editor: Editor) -> None:
         self._editor = editor
         self._named: dict[str, Document] = {}
@@ -91,18 +99,35 @@ class Documents:
             self._named[name] = document
         return self._named[name]
 
-    def find(self, source: Arguments) -> Document:
+    def find(self, source: Source) -> Document:
         """The document that a request's `source` means."""
-        if reference := source.count("sourceReference"):
-            return self._referred(reference)
-        document = self.named(source.need("path", str))
-        document.buffer = source.get("runaText", str)
+        if source.source_reference:
+            return self._referred(source.source_reference)
+        if source.path is None:
+            raise RequestError("`source.path` is missing")
+        document = self.named(source.path)
+        if source.runa_text is not None:
+            document.buffer = source.runa_text
         return document
 
     def _referred(self, reference: int) -> Document:
         if not 1 <= reference <= len(self._copies):
             raise RequestError(f"no source has the reference {reference}")
         return self._copies[reference - 1]
+
+    async def unsaved(self, target: Target, paths: Collection[str]) -> list[Document]:
+        """The documents of those sources that the editor has changed and not saved."""
+        folders = [str(folder) for folder in (target.folder, target.own_folder) if folder]
+        files = {real_path(Path(file_of_path(f, path))) for f in folders for path in paths}
+        found = []
+        for document in self._named.values():
+            if document.real_file in files or document.image_path in paths:
+                with contextlib.suppress(RequestError):
+                    try:
+                        await document.text(target)
+                    except UnsavedError:
+                        found.append(document)
+        return found
 
     async def source(self, target: Target, place: Location | LoadedText) -> Json:
         """What the editor should open to see this text."""
@@ -143,7 +168,7 @@ class Documents:
         own = [document for document in named if document.image_path == path]
         buffers = [document for document in named if not (document.file or document.image_path)]
         if target.folder is not None and path_problem(path) is None:
-            unopened = Document(self._spell(file := target.folder / f"{path}{SUFFIX}"))
+            unopened = Document(self._spell(file := Path(file_of_path(str(target.folder), path))))
             unopened.file = file
             real = real_path(file)
             opened = [document for document in named if document.real_file == real]

@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterator
 from itertools import count
 
 from runa_core.debug.model import Location
-from runa_dap.arguments import Arguments
+from runa_dap.arguments import Initialize
 from runa_dap.framing import Json, encode
 
 # These follow one stopped thread. nvim-dap resumes a second one, and the others jump to it.
@@ -17,19 +17,25 @@ _HELIX_SETTLE_SECONDS = 0.05
 
 
 class Editor:
+    """Numbers and sends every message, and converts positions to the way the editor counts."""
+
     def __init__(self, write: Callable[[bytes], None]) -> None:
         self._write = write
         self._sequence = count(1)
         self._held: list[Json] | None = None
-        self.adopt(Arguments(None))
+        self._open_line: tuple[str | None, str] | None = None
+        self.adopt(Initialize())
 
-    def adopt(self, initialize: Arguments) -> None:
-        self._line_shift = 0 if initialize.flag("linesStartAt1", True) else 1
-        self._column_shift = 0 if initialize.flag("columnsStartAt1", True) else 1
-        self.wants_uris = initialize.get("pathFormat", str) == "uri"
-        self.follows_one_stop = initialize.get("clientID", str) in _ONE_STOP_EDITORS
-        self.is_helix = initialize.get("clientID", str) == "hx"
-        self._can_invalidate = initialize.flag("supportsInvalidatedEvent")
+    def adopt(self, initialize: Initialize) -> None:
+        self._line_shift = 0 if initialize.lines_start_at1 else 1
+        self._column_shift = 0 if initialize.columns_start_at1 else 1
+        self.wants_uris = initialize.path_format == "uri"
+        self.follows_one_stop = initialize.client_id in _ONE_STOP_EDITORS
+        self.is_helix = initialize.client_id == "hx"
+        self.labels_threads_running = initialize.client_id == "vscode"
+        """It writes "Running" beside every thread that is not stopped."""
+        self.has_views = initialize.supports_runa_views
+        self._can_invalidate = initialize.supports_invalidated_event
 
     # Positions. An image counts lines and columns from 1.
 
@@ -71,7 +77,16 @@ class Editor:
             self._held.append(message)
 
     def say(self, text: str, category: str = "console") -> None:
-        self.event("output", {"category": category, "output": f"{text}\n"})
+        self.print({"category": category, "output": f"{text}\n"})
+
+    def print(self, body: Json, writer: str | None = None, label: str = "") -> None:
+        """Show output. A line is left open only for the `writer` who began it."""
+        if self._open_line is None or self._open_line[0] != writer:
+            if self._open_line is not None:
+                self.event("output", {"category": self._open_line[1], "output": "\n"})
+            body["output"] = label + body["output"]
+        self._open_line = None if body["output"].endswith("\n") else (writer, body["category"])
+        self.event("output", body)
 
     def invalidate_variables(self) -> None:
         if self._can_invalidate:

@@ -2,23 +2,20 @@
 
 import time
 from functools import partial
-from typing import TYPE_CHECKING
 
 from runa_core.debug.model import DebugEvent, LoadedText, Location
 from runa_core.ops.debug import DebugNotice
 from runa_core.ops.events import ImageChanged
 from runa_dap.framing import Json
+from runa_dap.session import Session
 from runa_dap.target import Target
-
-if TYPE_CHECKING:
-    from runa_dap.session import Session
 
 MAX_WAITING_OUTPUT = 10_000
 """Lines past this are counted and dropped, for an editor that reads slower than actors write."""
-THREAD_REFRESH_SECONDS = 0.5
 
 _SOURCE_REUSE_SECONDS = 0.25
-_SCRIPT_FAILED = 2
+_EXIT_CODES = {"script": 2, "test": 1}
+"""What the session exits with when its script or test has failed."""
 _AFTER_FAILURE = (
     "A failed actor keeps its message. Step back to see what led here; "
     "then mend the source and `:retry`, or `:skip` the message."
@@ -39,29 +36,30 @@ def module(loaded: LoadedText, source: Json) -> Json:
 
 
 class Relay:
-    def __init__(self, session: "Session", target: Target) -> None:
+    """Listens to one target, and translates what it says for as long as it is the session's."""
+
+    def __init__(self, session: Session, target: Target) -> None:
         self._session = session
         self._editor = session.editor
         self._target = target
         self._dropped_lines = 0
-        self._refresh_is_due = False
         self._owes_advice = target.kind in ("launch", "image")
         self._sources: dict[tuple[str, str], Json] = {}
         self._sources_expire = 0.0
 
     async def listen(self) -> None:
-        agenda = self._session.agenda
         async for news in self._target.client.notifications():
             if isinstance(news, DebugNotice):
                 self._enqueue(news.event)
-            elif isinstance(news, ImageChanged) and news.actors and not self._refresh_is_due:
-                self._refresh_is_due = True
-                agenda.add_after(THREAD_REFRESH_SECONDS, self._refresh_threads)
+            elif isinstance(news, ImageChanged):
+                self._session.tunnel.announce(news)
+                if news.actors:
+                    self._session.refresh_threads_soon()
         self._enqueue(DebugEvent("ended", text="the connection to the image was closed"))
 
     async def listen_to_printing(self) -> None:
         while self._target.printed is not None:
-            self._enqueue(await self._target.printed.get())
+            self._enqueue(await self._target.printed.lines.get())
 
     def _enqueue(self, event: DebugEvent) -> None:
         agenda = self._session.agenda
@@ -79,11 +77,6 @@ class Relay:
     async def _report_dropped_lines(self) -> None:
         self._editor.say(f"{self._dropped_lines:,} lines of output came too fast, and are left out")
         self._dropped_lines = 0
-
-    async def _refresh_threads(self) -> None:
-        self._refresh_is_due = False
-        if self._is_current:
-            self._session.threads.note_listed((await self._session.list_threads()).threads)
 
     async def _translate(self, event: DebugEvent) -> None:
         if not self._is_current:
@@ -106,6 +99,8 @@ class Relay:
                 await self._session.end()
 
     async def _stopped(self, event: DebugEvent) -> None:
+        await self._flush_printing()
+        self._session.handles.forget_frames(event.thread)
         everyone = event.all_actors or self._target.kind in ("actor", "script")
         if event.reason == "pause" and not everyone:  # nvim-dap shows a pause only if it is true
             everyone = (await self._session.list_threads()).total == 1
@@ -132,14 +127,20 @@ class Relay:
         self._session.threads.note_resumed(event.thread, everyone=event.all_actors)
 
     async def _output(self, event: DebugEvent) -> None:
-        text = event.text if event.text.endswith("\n") else f"{event.text}\n"
-        if event.description and event.actor_ref != self._target.actor_ref:
-            text = f"[{event.description}] {text}"
+        if event.reason == "logpoint":
+            await self._flush_printing()
+        text = event.text if event.unfinished or event.text.endswith("\n") else f"{event.text}\n"
+        is_other = event.description and event.actor_ref != self._target.actor_ref
         body: Json = {"category": _CATEGORIES.get(event.reason, "stdout"), "output": text}
         if event.location is not None:
             body["source"] = await self._source_of_output(event.location)
             body["line"] = self._editor.own_line(event.location.line)
-        self._editor.event("output", body)
+        writer = f"{event.actor_ref} {event.reason}"
+        self._editor.print(body, writer, f"[{event.description}] " if is_other else "")
+
+    async def _flush_printing(self) -> None:
+        for event in self._target.printed.take_unfinished() if self._target.printed else ():
+            await self._output(event)
 
     async def _source_of_output(self, place: Location) -> Json:
         """Finding a source reads its file, which is too much to do for each of many lines."""
@@ -157,6 +158,7 @@ class Relay:
         self._editor.event("module", {"reason": "new", "module": module(loaded, source)})
 
     async def _exited(self, event: DebugEvent) -> None:
+        await self._flush_printing()
         self._session.threads.note_exit(event.thread)
-        if self._target.kind == "script" and event.actor_ref == self._target.actor_ref:
-            await self._session.end(_SCRIPT_FAILED if event.text else 0)
+        if self._target.kind in _EXIT_CODES and event.actor_ref == self._target.actor_ref:
+            await self._session.end(_EXIT_CODES[self._target.kind] if event.text else 0)

@@ -6,16 +6,15 @@ import stat
 from pathlib import Path
 from urllib.parse import unquote, urlsplit
 
-from runa_core.image.sources import MAX_SOURCE_BYTES
+from runa_core.image.code.sources import MAX_SOURCE_BYTES
 from runa_core.rune.source import SourceDecodeError, decode_source
-from runa_dap.arguments import Arguments
 from runa_dap.errors import RequestError
 
 _DRIVE_IN_URI = re.compile(r"^/(?=[A-Za-z]:)")
 
 
-def working_folder(arguments: Arguments) -> Path:
-    return file_named(arguments.get("cwd", str) or ".", Path())
+def working_folder(cwd: str) -> Path:
+    return file_named(cwd or ".", Path())
 
 
 def file_named(name: str, base: Path) -> Path:

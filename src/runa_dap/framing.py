@@ -5,7 +5,8 @@ import re
 from collections.abc import Iterator
 from typing import Any, NamedTuple, TypeAlias
 
-from runa_core.image import ImageError, load_json
+from runa_core.errors import ImageError
+from runa_core.values import load_json
 
 Json: TypeAlias = dict[str, Any]
 

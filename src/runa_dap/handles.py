@@ -32,6 +32,9 @@ class Handles:
         self._frames.setdefault(thread, set()).add(frame)
         return frame
 
+    def has_frame(self, frame: int) -> bool:
+        return any(frame in frames for frames in self._frames.values())
+
     def thread_of(self, frame: int) -> int:
         for thread, frames in self._frames.items():
             if frame in frames:

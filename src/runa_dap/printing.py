@@ -44,21 +44,36 @@ class _Stream:
             self.write(line)
 
     def flush(self) -> None:
+        if (event := self.take_held()) and _consoles:
+            _consoles[0](event)
+        self._real.flush()
+
+    def take_held(self) -> DebugEvent | None:
         with self._lock:
             held, self._held = self._held, ""
-        for console in _consoles[:1] if held else ():
-            console(DebugEvent("output", reason=self._level, text=held))
-        self._real.flush()
+        is_open = not held.endswith("\n")
+        event = DebugEvent("output", reason=self._level, text=held, unfinished=is_open)
+        return event if held else None
+
+
+class Printed:
+    """What one session's host functions have printed."""
+
+    def __init__(self) -> None:
+        self.lines: asyncio.Queue[DebugEvent] = asyncio.Queue()
+
+    def take_unfinished(self) -> list[DebugEvent]:
+        streams = (stream for stream in (sys.stdout, sys.stderr) if isinstance(stream, _Stream))
+        return [event for stream in streams if (event := stream.take_held())]
 
 
 @contextlib.contextmanager
-def capture_printing() -> Iterator[asyncio.Queue[DebugEvent]]:
-    loop = asyncio.get_running_loop()
-    printed: asyncio.Queue[DebugEvent] = asyncio.Queue()
+def capture_printing() -> Iterator[Printed]:
+    loop, printed = asyncio.get_running_loop(), Printed()
 
     def console(line: DebugEvent) -> None:
         with contextlib.suppress(RuntimeError):  # a host function's thread outlived the loop
-            loop.call_soon_threadsafe(printed.put_nowait, line)
+            loop.call_soon_threadsafe(printed.lines.put_nowait, line)
 
     if not isinstance(sys.stdout, _Stream):  # for good: a module's logger keeps what it finds
         sys.stdout, sys.stderr = _Stream(sys.stdout, "info"), _Stream(sys.stderr, "error")

@@ -14,7 +14,7 @@ MAX_SHOWN_STOPS = 200
 STEP_GRACE_SECONDS = 0.25
 """How long other stops stay behind a step. It may be waiting for one of those very actors."""
 
-_ASKED_FOR = ("step", "pause", "restart")
+_ASKED_FOR = ("step", "pause", "restart", "goto")
 _TOO_MANY_STOPS = (
     f"More than {MAX_SHOWN_STOPS} actors are stopped. The next is shown when you continue one. "
     "To let them all go, remove the breakpoint and give `:continue`."
@@ -50,12 +50,17 @@ class Threads:
         self._let_go = let_go
         self._started: set[int] = set()
         self._exited: list[int] = []
+        self._names: dict[int, str] = {}
         self._shown: set[int] = set()
         self._unshown: dict[int, _Stop] = {}
+        self._bodies: dict[int, Json] = {}
+        """The latest stop that each was shown."""
         self._moving: set[int] = set()
         """Those that are taking a step. Each keeps its room."""
         self._stepping: int | None = None
         """The one that an editor which follows one stop is waiting for."""
+        self._wanted: int | None = None
+        """The one that the user has asked to go to, whose stop is on its way."""
         self._steps = 0
         self._has_shown_any = False
         self._has_told_of_limit = False
@@ -84,14 +89,48 @@ class Threads:
     def _is_full(self) -> bool:
         return len(self._shown) + len(self._moving) >= MAX_SHOWN_STOPS
 
+    def is_listed(self, thread: Thread) -> bool:
+        """An actor that cannot run is left out where it would be labelled as running."""
+        is_inert = thread.status in ("failed", "paused") and not thread.stopped
+        is_mislabelled = is_inert and self._editor.labels_threads_running
+        return not is_mislabelled or thread.number in self.shown
+
     def note_listed(self, threads: list[Thread]) -> None:
         for thread in threads:
-            if not thread.stopped and not self._is_occupied:
+            if not self.is_listed(thread):
+                self._withdraw(thread.number)
+            elif not thread.stopped and not self._is_occupied:
                 self._start(thread.number)
+        if self._editor.labels_threads_running:
+            self._refresh_names(threads)
+            self._catch_up()
+
+    def _refresh_names(self, threads: list[Thread]) -> None:
+        """VS Code reads the names again only when it hears that a thread has started.
+
+        Such news of a stopped thread would make it drop that stop, if it is still fetching it.
+        """
+        names = {t.number: thread_name(t, False) for t in threads if t.number in self._started}
+        running = names.keys() - self.shown
+        renamed = (n for n in running if self._names.get(n, names[n]) != names[n])
+        if (number := next(renamed, None)) is not None:
+            self._editor.event("thread", {"reason": "started", "threadId": number})
+        self._names = names
+
+    def _withdraw(self, thread: int) -> None:
+        if thread in self._started:
+            self._started.remove(thread)
+            self._exited.append(thread)
 
     def note_stop(self, body: Json, actor_ref: str | None, at_breakpoint: bool) -> None:
         thread, reason = body["threadId"], body["reason"]
         self._actor_refs[thread] = actor_ref
+        if thread == self._wanted:
+            self._unshown[thread] = _Stop(body, at_breakpoint)
+            self.go_to(thread)
+            return
+        if self._editor.follows_one_stop and reason == "goto":
+            self._set_aside()
         if self._editor.follows_one_stop:
             ends_step = self._stepping is not None and (
                 thread == self._stepping or reason == "step"
@@ -107,10 +146,29 @@ class Threads:
             self._has_told_of_limit = True
             self._editor.say(_TOO_MANY_STOPS)
 
+    def _set_aside(self) -> None:
+        """Make room for a stop that the user has asked for. The others come back after it."""
+        for thread in sorted(self._shown):
+            self._unshown[thread] = _Stop(self._bodies[thread], at_breakpoint=False)
+            self._tell_continued(thread)
+        self._shown.clear()
+        self._stepping = None
+
     def reveal(self, thread: int) -> None:
         """The editor has paused one that, for all it knew, was running."""
         if thread in self._unshown:
             self._show(self._unshown[thread].body, takes_focus=True)
+
+    def go_to(self, thread: int) -> None:
+        """Take the editor to this thread's stop, as soon as the news of it has come."""
+        if thread not in self.stopped:
+            self._wanted = thread
+            return
+        self._wanted = None
+        body = self._unshown[thread].body if thread in self._unshown else self._bodies[thread]
+        if self._editor.follows_one_stop:
+            self._set_aside()
+        self._show({k: v for k, v in body.items() if k != "preserveFocusHint"}, takes_focus=True)
 
     def note_let_go(self, threads: list[int]) -> None:
         """They were continued by no request of the editor's."""
@@ -145,9 +203,8 @@ class Threads:
     def note_exit(self, thread: int) -> None:
         self._release_helix(self._shown & {thread})
         self._actor_refs.pop(thread, None)
-        if thread in self._started:
-            self._started.remove(thread)
-            self._exited.append(thread)
+        self._bodies.pop(thread, None)
+        self._withdraw(thread)
         if thread == self._stepping:
             self._stepping = None
         self.note_resumed(thread, everyone=False)
@@ -160,7 +217,7 @@ class Threads:
         self._shown.clear()
         self._unshown.clear()
         self._moving.clear()
-        self._stepping = None
+        self._stepping = self._wanted = None
         self._catch_up()
 
     def _release_helix(self, gone: set[int]) -> None:
@@ -200,6 +257,7 @@ class Threads:
         else:
             self.current = thread
         self._unshown.pop(thread, None)
+        self._bodies[thread] = body
         self._moving.discard(thread)
         self._shown.add(thread)
         self._stepping = None

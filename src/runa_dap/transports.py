@@ -9,7 +9,8 @@ import sys
 import threading
 from collections.abc import Callable
 
-from runa_core.ops.errors import ErrorCode, OpError
+from runa_core.errors import ErrorCode
+from runa_core.ops.errors import OpError
 from runa_dap.adapter import Adapter
 from runa_ws.address import Address, parse_address
 

@@ -56,6 +56,8 @@ class Rig:
 
     def run(self):
         self.dap.configurationDone()
+        if self.kind == "launch":
+            self.greeting = self.dap.event("output", category="console")["output"]
         if self.kind == "actor":
             self.dap.stop(reason="pause").resume()
         for message in self._messages:

@@ -30,7 +30,7 @@ from tests.support.dap import frame
         ({"program": "source/script.rn", "messages": [1]}, "has no `pub fn handle"),
         ({"program": "source/empty.rn"}, "empty"),
         ({"root": "elsewhere"}, "not inside `root`"),
-        ({"state": {"price": 1.5}}, "state.price"),
+        ({"state": {"price": 2**63}}, "state.price"),
         ({"messages": {"op": "go"}}, "`messages` must be an array"),
         ({"messages": [1, 2**63]}, "messages[1]"),
         ({"stopOnEntry": "yes"}, "true or false"),

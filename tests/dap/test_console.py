@@ -8,7 +8,7 @@ import pytest
 from runa_dap.capabilities import CAPABILITIES
 from runa_dap.console import COMMANDS
 from tests.dap.programs import DIVIDER, ECHO, LOOP
-from tests.dap.rig import in_every_session
+from tests.dap.rig import in_every_session, in_image_sessions
 
 MANUAL = Path(__file__).parents[2] / "docs" / "debugging.md"
 
@@ -46,7 +46,7 @@ def test_an_actors_life(rig):
     rig.start(ECHO, messages=[], others={"divider": DIVIDER, "loop": LOOP})
     rig.run()
     console = rig.dap.console
-    assert console(':spawn divider.rn as d {"a": [1]}').startswith("@")
+    assert console(':spawn divider.rn as d {"a": [1]}') == "d"
     console(":send d 0")
     rig.dap.stop(reason="exception")
     assert re.search(r'state: {"a": \[1\]}\nreserved: 0\nfailure: .*zero', console(":inspect"))
@@ -91,7 +91,7 @@ def test_the_clock_can_be_advanced(rig):
         (":send", "give a message"),
         (":send prog {op: 1}", "invalid JSON"),
         (":send #{ op: 1 }", "give a message as JSON"),
-        (":send prog 1.5", "float"),
+        (":send prog 1e400", "float"),
         (":send nobody 1", "nobody"),
         (":spawn", "name a source"),
         (":spawn missing", "missing"),
@@ -118,3 +118,60 @@ def test_help_and_the_manual_cover_everything(rig):
         assert f":{name} " in listed and f"`:{name}" in manual
     declared = {name for name, value in CAPABILITIES.items() if value is True}
     assert set(re.findall(r"`(supports?[A-Z]\w+)`", manual)) == declared
+
+
+@in_every_session
+def test_an_unfinished_line_is_shown_before_a_stop_or_a_logpoint(rig):
+    rig.start(
+        'pub fn handle(ctx, msg) {\n print!("working... ");\n print!("on... ");\n'
+        ' print!("more... ");\n println!("done");\n println!("end");\n}'
+    )
+    lines = [{"line": 3}, {"line": 5, "logMessage": "here"}, {"line": 6}]
+    rig.dap.setBreakpoints(source=rig.source(), breakpoints=lines)
+    rig.run()
+
+    def shown():
+        text = "".join(m["body"]["output"] for m in rig.dap.received if m.get("event") == "output")
+        return text[text.index("working") :].replace("[prog] ", "")
+
+    stop = rig.dap.stop(reason="breakpoint")
+    assert shown() == "working... "
+    stop.go("continue")
+    assert shown() == "working... on... more... \nhere\ndone\n"
+
+
+@in_image_sessions
+@pytest.mark.parametrize("command", [":retry", ":reload", ":spawn prog", ":become prog prog"])
+def test_a_command_that_installs_code_refuses_while_it_is_unsaved(rig, command):
+    text = "pub fn handle(ctx, msg) {\n ctx.state = 1;\n}"
+    rig.stop_at("ctx.state", text, state=0)
+    path, mended = str(rig.file()), text.replace("1", "2")
+    rig.dap.request("runa/bufferChanged", path=path, text=mended)
+    refusal = rig.dap.refusal("evaluate", expression=command, context="repl")
+    assert refusal.startswith("Save first: prog.rn")
+    assert rig.dap.event("runa/unsaved") == {"paths": [path], "command": command}
+    rig.write(mended)
+    assert rig.dap.console(":retry") == "retrying the message on the current source"
+    assert rig.committed() == 2
+
+
+@pytest.mark.parametrize("edited", ["prog", "helper"])
+def test_a_retry_refuses_for_unsaved_files_outside_the_source_folder(rig, edited):
+    text = "pub fn handle(ctx, msg) { 1 / msg; }"
+    rig.write(text, "unrelated")
+    (rig.root / "loose").mkdir()
+    for name in ("prog", "helper"):
+        (rig.root / f"loose/{name}.rn").write_text(text)
+    rig.dap.initialize(adapterID="runa")
+    rig.dap.launch(program=str(rig.root / "loose/prog.rn"), messages=[0])
+    rig.run()
+    rig.dap.stop(reason="exception")
+    rig.dap.console(":spawn helper")
+    rig.dap.request("runa/bufferChanged", path=str(rig.root / f"loose/{edited}.rn"), text="// new")
+    refusal = rig.dap.refusal("evaluate", expression=":retry", context="repl")
+    assert refusal.startswith(f"Save first: {edited}.rn")
+
+
+def test_a_retry_says_when_nothing_new_was_saved(rig):
+    rig.stop_at("ctx.state", "pub fn handle(ctx, msg) {\n ctx.state = 1;\n}")
+    assert "no change to its source has been saved" in rig.dap.console(":retry")

@@ -49,7 +49,7 @@ def test_the_stack_goes_on_into_the_senders(rig):
     rig.run()
     stop = rig.dap.stop()
     assert stop.names == ["handle", "sent by hop1", "handle", "sent by prog", "handle"]
-    assert stop.frames[1]["presentationHint"] == "label" and not stop.frames[2]["canRestart"]
+    assert stop.frames[1]["presentationHint"] == "label" and stop.frames[2]["canRestart"]
     assert stop.code_of(2) == stop.code_of(4) == "ctx.send(next, hops + 1);"
     assert [stop.values(position=at)["hops"] for at in (0, 2, 4)] == ["2", "1", "0"]
     assert rig.dap.scopes(frameId=stop.frames[1]["id"]) == {"scopes": []}

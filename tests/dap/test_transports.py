@@ -106,6 +106,11 @@ def test_the_demo_finds_and_mends_the_bug_with_no_terminal(tmp_path):
         ":retry",
         "ledger stopped",
         "order 2 paid 200 cents",
+        "passed",
+        "put off until",
+        "sent by bob",
+        "free = 1",
+        'watch image.state("seats")\n    -1',
         "Now in your editor",
     ]:
         assert shown in rest

@@ -7,11 +7,12 @@ from runa_core.ops.actors import KillActor, ListActors, PauseActor, StopActor
 from runa_core.ops.debug import DebugThreads
 from runa_core.ops.errors import OpError
 from runa_core.ops.scheduler import DescribeImage, SetScheduler
-from runa_dap.arguments import Arguments
+from runa_dap import arguments as args
 from runa_dap.capabilities import CAPABILITIES
 from runa_dap.errors import RequestError
 from runa_dap.framing import Json
 from runa_dap.session import Session
+from runa_dap.starting import finish_configuration, open_session, start
 from runa_dap.target import Target
 
 SHUTDOWN_SECONDS = 1.0
@@ -20,30 +21,28 @@ SHUTDOWN_SECONDS = 1.0
 _SHUTDOWN_POLL_SECONDS = 0.01
 
 
-async def initialize(session: Session, arguments: Arguments) -> Json:
+async def initialize(session: Session, arguments: args.Initialize) -> Json:
     session.editor.adopt(arguments)
     session.editor.event("initialized")
     return CAPABILITIES
 
 
-async def start(request: str, session: Session, arguments: Arguments) -> None:
-    await session.start(request, arguments)
+async def configuration_done(session: Session, arguments: args.Nothing) -> None:
+    await finish_configuration(session)
 
 
-async def configuration_done(session: Session, arguments: Arguments) -> None:
-    await session.finish_configuration()
-
-
-async def restart(session: Session, arguments: Arguments) -> None:
+async def restart(session: Session, arguments: args.Restart) -> None:
     if session.started_by is None:
         raise RequestError("there is nothing to restart: send `launch` or `attach`")
-    request, first = session.started_by
-    latest = arguments.child("arguments")
+    first = session.started_by
     await session.drop_target()
-    await session.start(request, latest if latest.fields else first)
+    if arguments.arguments:
+        await start(type(first), session, arguments.arguments)
+    else:
+        await open_session(session, first)
 
 
-async def terminate(session: Session, arguments: Arguments) -> None:
+async def terminate(session: Session, arguments: args.Nothing) -> None:
     """A launched image shuts its actors down. An image that was attached to is only left."""
     target = session.target
     if target is not None and target.kind == "launch":
@@ -66,21 +65,21 @@ async def _shut_down(session: Session, target: Target) -> None:
         await asyncio.sleep(_SHUTDOWN_POLL_SECONDS)
 
 
-async def terminate_threads(session: Session, arguments: Arguments) -> None:
+async def terminate_threads(session: Session, arguments: args.TerminateThreads) -> None:
     target = session.need_target()
     threads = (await session.list_threads()).threads
     actor_refs = {thread.number: thread.actor_ref for thread in threads}
-    doomed = dict.fromkeys(arguments.each("threadIds", int))
+    doomed = dict.fromkeys(arguments.thread_ids)
     if unknown := doomed.keys() - actor_refs.keys():
         raise RequestError(f"no listed actor is thread {min(unknown)}; `:kill ACTOR` takes any")
     for number in doomed:
         await target.call(KillActor(actor_refs[number]))
 
 
-async def disconnect(session: Session, arguments: Arguments) -> None:
+async def disconnect(session: Session, arguments: args.Disconnect) -> None:
     target = session.target
     session.is_over = True
-    if target is not None and not target.is_launched and arguments.flag("suspendDebuggee"):
+    if target is not None and not target.is_launched and arguments.suspend_debuggee:
         for thread in (await target.call(DebugThreads(target.session))).threads:
             if thread.status != "failed" and (thread.stopped or target.kind == "actor"):
                 await target.call(PauseActor(thread.actor_ref))

@@ -1,13 +1,13 @@
 """Threads, their stacks, and why one failed."""
 
 from runa_core.ops.debug import DebugFailure, DebugStack
-from runa_dap.arguments import Arguments
+from runa_dap import arguments as args
 from runa_dap.framing import Json
 from runa_dap.session import Session
 from runa_dap.threads import thread_name
 
 
-async def threads(session: Session, arguments: Arguments) -> Json:
+async def threads(session: Session, arguments: args.Nothing) -> Json:
     target = session.target
     if target is None:  # editors ask at any time, and show a refusal as an error
         return {"threads": []}
@@ -19,14 +19,15 @@ async def threads(session: Session, arguments: Arguments) -> Json:
             "Any that stops is listed too."
         )
     script = target.actor_ref if target.kind == "script" else None
-    names = ((t.number, thread_name(t, t.actor_ref == script)) for t in listed.threads)
+    threads = filter(session.threads.is_listed, listed.threads)
+    names = ((t.number, thread_name(t, t.actor_ref == script)) for t in threads)
     return {"threads": [{"id": number, "name": name} for number, name in names]}
 
 
-async def stack_trace(session: Session, arguments: Arguments) -> Json:
+async def stack_trace(session: Session, arguments: args.StackTrace) -> Json:
     target = session.need_target()
-    thread = arguments.need("threadId", int)
-    start, levels = arguments.count("startFrame"), arguments.count("levels")
+    thread = arguments.thread_id
+    start, levels = arguments.start_frame, arguments.levels
     stack = await target.call(DebugStack(target.session, thread, start, levels or None))
     sources: dict[tuple[str, str], Json] = {}
     frames = []
@@ -48,9 +49,9 @@ async def stack_trace(session: Session, arguments: Arguments) -> Json:
     return {"stackFrames": frames, "totalFrames": stack.total}
 
 
-async def exception_info(session: Session, arguments: Arguments) -> Json:
+async def exception_info(session: Session, arguments: args.OfThread) -> Json:
     target = session.need_target()
-    failure = await target.call(DebugFailure(target.session, arguments.need("threadId", int)))
+    failure = await target.call(DebugFailure(target.session, arguments.thread_id))
     lines = []
     for frame in failure.frames:  # editors make links of these, so they need the editor's paths
         at = frame.location

@@ -13,7 +13,7 @@ from runa_core.ops.debug import (
     DebugVariables,
 )
 from runa_core.rune.source import SourceFile
-from runa_dap.arguments import Arguments
+from runa_dap import arguments as args
 from runa_dap.errors import RequestError
 from runa_dap.framing import Json
 from runa_dap.session import Session
@@ -25,7 +25,7 @@ _PURPOSES: dict[str | None, Purpose] = {
     "hover": "hover",
     "clipboard": "clipboard",
 }
-_FILTERS: dict[str | None, Literal["indexed", "named"]] = {"indexed": "indexed", "named": "named"}
+_FILTERS: dict[str, Literal["indexed", "named"]] = {"indexed": "indexed", "named": "named"}
 
 _COMMAND = re.compile(r"\s*:(?!:)")  # a Rune path may start with two colons
 
@@ -44,18 +44,14 @@ def _value(session: Session, variable: Variable, key: str = "value") -> Json:
     return {key: variable.value, **typed, **_children(session, variable)}
 
 
-def _frame(session: Session, arguments: Arguments) -> int | None:
-    frame = arguments.get("frameId", int)
-    return session.handles.inward(frame) if frame else None
+def _frame(session: Session, frame_id: int) -> int | None:
+    return session.handles.inward(frame_id) if frame_id else None
 
 
-def _wants_hex(arguments: Arguments) -> bool:
-    return arguments.child("format").flag("hex")
-
-
-async def scopes(session: Session, arguments: Arguments) -> Json:
+async def scopes(session: Session, arguments: args.OfFrame) -> Json:
     target = session.need_target()
-    frame = session.handles.inward(arguments.need("frameId", int))
+    frame = session.handles.inward(arguments.frame_id)
+    session.selected_frame = arguments.frame_id
     shown = []
     for scope in (await target.call(DebugScopes(target.session, frame))).variables:
         hint = {"presentationHint": "locals"} if scope.name == "Locals" else {}
@@ -63,15 +59,15 @@ async def scopes(session: Session, arguments: Arguments) -> Json:
     return {"scopes": shown}
 
 
-async def variables(session: Session, arguments: Arguments) -> Json:
+async def variables(session: Session, arguments: args.Variables) -> Json:
     target = session.need_target()
     request = DebugVariables(
         target.session,
-        session.handles.inward(arguments.need("variablesReference", int)),
-        _FILTERS.get(arguments.get("filter", str)),
-        arguments.count("start"),
-        arguments.count("count") or None,
-        _wants_hex(arguments),
+        session.handles.inward(arguments.variables_reference),
+        _FILTERS.get(arguments.filter),
+        arguments.start,
+        arguments.count or None,
+        arguments.format.hex,
     )
     shown = []
     for variable in (await target.call(request)).variables:
@@ -84,63 +80,64 @@ async def variables(session: Session, arguments: Arguments) -> Json:
     return {"variables": shown}
 
 
-async def evaluate(session: Session, arguments: Arguments) -> Json:
+async def evaluate(session: Session, arguments: args.Evaluate) -> Json:
     target = session.need_target()
-    text = arguments.need("expression", str)
-    purpose = _PURPOSES.get(arguments.get("context", str), "watch")
+    text = arguments.expression
+    purpose = _PURPOSES.get(arguments.context, "watch")
     if purpose == "console" and _COMMAND.match(text):
         from runa_dap.console import run_command
 
         with contextlib.suppress(RequestError):  # the frame is stale, or none was given
-            session.threads.current = session.handles.thread_of(arguments.need("frameId", int))
+            session.threads.current = session.handles.thread_of(arguments.frame_id)
+            session.selected_frame = arguments.frame_id
         answer = await run_command(session, text)
         session.editor.invalidate_variables()  # a command may have filled a mailbox
         return {"result": answer, "variablesReference": 0}
-    frame = _frame(session, arguments)
-    request = DebugEvaluate(target.session, text, frame, purpose, _wants_hex(arguments))
+    frame = _frame(session, arguments.frame_id)
+    request = DebugEvaluate(target.session, text, frame, purpose, arguments.format.hex)
     result = await target.call(request)
     if purpose == "console":
         session.editor.invalidate_variables()
     return _value(session, result, "result")
 
 
-async def set_variable(session: Session, arguments: Arguments) -> Json:
-    handle = session.handles.inward(arguments.need("variablesReference", int))
-    return await _assign(session, arguments, handle=handle, name=arguments.need("name", str))
-
-
-async def set_expression(session: Session, arguments: Arguments) -> Json:
-    return await _assign(session, arguments, expression=arguments.need("expression", str))
-
-
-async def _assign(
-    session: Session,
-    arguments: Arguments,
-    handle: int | None = None,
-    name: str | None = None,
-    expression: str | None = None,
-) -> Json:
-    target = session.need_target()
-    value, frame = arguments.need("value", str), _frame(session, arguments)
-    assigned = await target.call(
-        DebugAssign(target.session, value, handle, name, frame, expression, _wants_hex(arguments))
+async def set_variable(session: Session, arguments: args.SetVariable) -> Json:
+    handle, number = (
+        session.handles.inward(arguments.variables_reference),
+        session.need_target().session,
     )
+    request = DebugAssign(number, arguments.value, handle, arguments.name, hex=arguments.format.hex)
+    return await _assign(session, request)
+
+
+async def set_expression(session: Session, arguments: args.SetExpression) -> Json:
+    frame, number = _frame(session, arguments.frame_id), session.need_target().session
+    request = DebugAssign(
+        number, arguments.value, None, None, frame, arguments.expression, arguments.format.hex
+    )
+    return await _assign(session, request)
+
+
+async def _assign(session: Session, request: DebugAssign) -> Json:
+    assigned = await session.need_target().call(request)
     session.editor.invalidate_variables()  # the value may show in other scopes too
     return _value(session, assigned)
 
 
-async def completions(session: Session, arguments: Arguments) -> Json:
+async def completions(session: Session, arguments: args.Completions) -> Json:
     target, editor = session.need_target(), session.editor
-    typed = SourceFile("console", arguments.need("text", str))
-    line = arguments.get("line", int)
+    typed = SourceFile("console", arguments.text)
+    line = arguments.line
     line = 0 if line is None else editor.image_line(line) - 1
-    column = editor.image_column(arguments.need("column", int)) - 1
+    column = editor.image_column(arguments.column) - 1
     before = typed.text[: typed.offset(line, column, "utf-16")]
     if _COMMAND.match(before):
         from runa_dap.console import complete_command
 
         return {"targets": await complete_command(session, before)}
-    found = await target.call(DebugCompletions(target.session, before, _frame(session, arguments)))
+    found = await target.call(
+        DebugCompletions(target.session, before, _frame(session, arguments.frame_id))
+    )
     # Editors disagree on where `start` counts from, but all replace the word before the cursor.
     return {
         "targets": [
