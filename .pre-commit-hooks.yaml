@@ -3,8 +3,9 @@
   description: Report errors and warnings in Rune files.
   entry: runa check
   language: python
-  files: \.rn$
-  # An edit to a module can break a root that is not staged, so the whole tree is checked.
+  # Editing or deleting a module can break a root that is not staged, so the whole tree is checked.
+  # pre-commit matches no `files` against a deletion.
+  always_run: true
   pass_filenames: false
 - id: runa-fmt
   name: runa fmt

@@ -8,7 +8,8 @@ from pathlib import PurePath
 from cyclopts import Parameter
 
 from runa_cli.errors import CommandError
-from runa_core.image import ImageError, Value, parse_natural
+from runa_core.errors import ImageError
+from runa_core.values import Value, parse_natural
 
 MAX_INPUT_BYTES = 4 * 1024 * 1024
 

@@ -4,24 +4,19 @@ import json
 import os
 from collections.abc import Callable, Sequence
 from functools import cache
-from pathlib import Path
 from typing import Any
 from urllib.parse import quote
 
+from runa_core import __version__
 from runa_core.rune.diagnostics import Diagnostic, printable, render
+from runa_core.rune.diagnostics.meanings import MEANINGS
 from runa_core.rune.source import SourceFile, Span
+from runa_core.workspace.files import relative_path
 
 MAX_MESSAGE_LENGTH = 2_000
 """What readers of the `json` format accept."""
 
 _SARIF_SCHEMA = "https://json.schemastore.org/sarif-2.1.0.json"
-
-
-def relative_path(name: str) -> str:
-    try:
-        return Path(os.path.relpath(name)).as_posix()
-    except ValueError:  # on another drive
-        return name
 
 
 def as_text(diagnostics: Sequence[Diagnostic], color: bool = False) -> str:
@@ -70,9 +65,15 @@ def as_github(diagnostics: Sequence[Diagnostic]) -> str:
         if start.line == end.line:  # GitHub takes columns only within one line
             properties |= {"col": start.column + 1, "endColumn": end.column + 1}
         properties["title"] = found.code
-        listed = ",".join(f"{key}={_github_property(str(v))}" for key, v in properties.items())
-        lines.append(f"::{found.severity.name.lower()} {listed}::{_github_data(found.message)}\n")
+        lines.append(github_annotation(found.severity.name.lower(), properties, found.message))
     return "".join(lines)
+
+
+def github_annotation(level: str, properties: dict[str, object], message: str) -> str:
+    listed = ",".join(f"{key}={_github_property(str(value))}" for key, value in properties.items())
+    # The log shows an annotation's message alone, without its file.
+    text = _github_data(f"{properties['file']}:{properties['line']}: {message}")
+    return f"::{level} {listed}::{text}\n"
 
 
 def _github_data(text: str) -> str:
@@ -84,10 +85,8 @@ def _github_property(text: str) -> str:
 
 
 def as_sarif(diagnostics: Sequence[Diagnostic]) -> str:
-    from importlib.metadata import version
-
     rules = sorted({found.code for found in diagnostics})
-    driver = {"name": "runa", "version": version("runa"), "rules": [{"id": id} for id in rules]}
+    driver = {"name": "runa", "version": __version__, "rules": [*map(_sarif_rule, rules)]}
     run = {
         "tool": {"driver": driver},
         "columnKind": "utf16CodeUnits",
@@ -96,6 +95,13 @@ def as_sarif(diagnostics: Sequence[Diagnostic]) -> str:
     return (
         json.dumps({"$schema": _SARIF_SCHEMA, "version": "2.1.0", "runs": [run]}, indent=2) + "\n"
     )
+
+
+def _sarif_rule(code: str) -> dict[str, Any]:
+    """Code scanning shows these texts, and requires all three."""
+    meaning = _sarif_message(MEANINGS[code])
+    title = {"text": code.replace("-", " ").capitalize()}
+    return {"id": code, "shortDescription": title, "fullDescription": meaning, "help": meaning}
 
 
 def _sarif_result(found: Diagnostic, rule_index: int) -> dict[str, Any]:

@@ -1,22 +1,34 @@
 """How commands reach an image, and how its refusals are shown."""
 
 import contextlib
+import shlex
 from collections.abc import AsyncIterator, Callable
 from contextvars import ContextVar
-from typing import Annotated
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
 
 from cyclopts import Parameter
 
 from runa_cli.errors import CommandError
 from runa_cli.options import Json
+from runa_core.errors import ErrorCode
 from runa_core.ops.client import Client
-from runa_core.ops.errors import ErrorCode, OpError
+from runa_core.ops.errors import OpError
 from runa_core.ops.messages import R, Request
-from runa_ws.address import ADDRESS_VARIABLE, DEFAULT_ADDRESS
+from runa_ws.address import ADDRESS_VARIABLE
 
-__all__ = ["DEFAULT_ADDRESS", "Address", "Json", "Ref", "call", "client_wrapper", "connected"]
+if TYPE_CHECKING:
+    from runa_ws.finding import Found
 
-Address = Annotated[str, Parameter(env_var=ADDRESS_VARIABLE, help="Where the image listens.")]
+__all__ = ["Address", "Json", "Ref", "call", "client_wrapper", "connected", "reached"]
+
+Address = Annotated[
+    str | None,
+    Parameter(
+        env_var=ADDRESS_VARIABLE,
+        help="Where the image listens. By default, it is the one that serves this project.",
+    ),
+]
 Ref = Annotated[str, Parameter(help="The actor's reference or name.")]
 
 client_wrapper: ContextVar[Callable[[Client], Client] | None] = ContextVar("wrapper", default=None)
@@ -35,18 +47,26 @@ _HINTS: dict[str, str] = {
 
 
 @contextlib.asynccontextmanager
-async def connected(address: str) -> AsyncIterator[Client]:
-    from runa_ws.client import open_client
+async def reached(address: str | None) -> AsyncIterator["Found"]:
+    """The image that a command is meant for. A refusal inside the block ends the command."""
+    from runa_ws.finding import open_image
 
     try:
-        async with await open_client(address) as client:
-            wrap = client_wrapper.get()
-            yield client if wrap is None else wrap(client)
+        found = await open_image(address, Path())
+        async with found.client:
+            yield found
     except OpError as error:
         raise CommandError(error.message, hint=_hint(error)) from None
 
 
-async def call(address: str, request: Request[R]) -> R:
+@contextlib.asynccontextmanager
+async def connected(address: str | None) -> AsyncIterator[Client]:
+    async with reached(address) as found:
+        wrap = client_wrapper.get()
+        yield found.client if wrap is None else wrap(found.client)
+
+
+async def call(address: str | None, request: Request[R]) -> R:
     async with connected(address) as client:
         return await client.call(request)
 
@@ -54,4 +74,8 @@ async def call(address: str, request: Request[R]) -> R:
 def _hint(error: OpError) -> str | None:
     if error.code == ErrorCode.TIMEOUT and error.data.get("running") is False:
         return "`runa scheduler running` lets the image run by itself, and `runa tick` steps it"
+    if error.data.get("hook") == "upgrade":
+        return "mend `upgrade`, then reload again"
+    if project := error.data.get("project"):
+        return f"run `runa serve {shlex.quote(project)}`, or name another image with --address"
     return _HINTS.get(error.code)

@@ -10,10 +10,12 @@ from cyclopts import App, CycloptsError, Parameter
 
 from runa_cli.errors import CommandError
 from runa_cli.terminal import print_error
+from runa_core import __version__
 
 _CODE = "Work with Rune code"
 _IMAGE = "Run an image"
 _ACTORS = "Work with actors"
+_PAST = "Look at the past"
 
 # name, group, `module:attribute` under runa_cli.commands, summary. The attribute is a function
 # (plain or async) that returns an exit code or None, or an App for a group of commands. Only
@@ -25,10 +27,14 @@ COMMANDS = [
     ("check", _CODE, "check:check", "Report errors and warnings."),
     ("test", _CODE, "test:test", "Run `#[test]` functions."),
     ("fmt", _CODE, "fmt:fmt", "Format Rune files."),
+    ("mcp", _CODE, "mcp:mcp", "Let a coding agent check, test and debug."),
     ("serve", _IMAGE, "serve:serve", "Start an image."),
     ("repl", _IMAGE, "repl:repl", "Give commands to an image interactively."),
     ("tick", _IMAGE, "scheduler:tick", "Advance the scheduler."),
     ("scheduler", _IMAGE, "scheduler:scheduler", "Show or set the scheduler's mode."),
+    ("top", _IMAGE, "top:top", "Show the busiest actors, live."),
+    ("backup", _IMAGE, "backup:backup", "Copy a running image to a file."),
+    ("restore", _IMAGE, "backup:restore", "Put a backup in a project."),
     ("source", _IMAGE, "source:app", "Read, write and commit the image's sources."),
     ("spawn", _ACTORS, "messaging:spawn", "Start an actor and print its reference."),
     ("send", _ACTORS, "messaging:send", "Queue a message."),
@@ -36,7 +42,13 @@ COMMANDS = [
     ("actors", _ACTORS, "inspection:actors", "List the actors."),
     ("inspect", _ACTORS, "inspection:inspect", "Show an actor's state and mailbox."),
     ("logs", _ACTORS, "logs:logs", "Print or follow actors' logs."),
-    ("trace", _ACTORS, "trace:trace", "Print what one message caused."),
+    ("dead-letters", _PAST, "dead_letters:dead_letters", "List or resend what nobody handled."),
+    ("profile", _PAST, "profile:profile", "Show the lines that ran the most instructions."),
+    ("trace", _PAST, "trace:trace", "Print what one message caused."),
+    ("why", _PAST, "history:why", "Find what last changed a part of an actor's state."),
+    ("failures", _PAST, "history:failures", "List the failures that the image has kept."),
+    ("record", _PAST, "history:record", "Save turns or a failure to a file."),
+    ("replay", _PAST, "replay:replay", "Run a recording again, on its own code or on today's."),
     ("pause", _ACTORS, "lifecycle:pause", "Hold an actor where it is."),
     ("resume", _ACTORS, "lifecycle:resume", "Let a paused actor run."),
     ("stop", _ACTORS, "lifecycle:stop", "Shut an actor down and remove it."),
@@ -55,7 +67,7 @@ def build_app() -> App:
     app = App(
         name="runa",
         help="A live image of Rune actors, with a time-travelling debugger.",
-        version=_version,
+        version=f"runa {__version__}",
         default_parameter=Parameter(negative=()),
         result_action="return_value",
         suppress_keyboard_interrupt=False,
@@ -63,12 +75,6 @@ def build_app() -> App:
     for name, group, target, summary in COMMANDS:
         app.command(f"runa_cli.commands.{target}", name=name, group=group, help=summary)
     return app
-
-
-def _version() -> str:
-    from importlib.metadata import version
-
-    return f"runa {version('runa')}"
 
 
 def run_command(arguments: Sequence[str]) -> int:

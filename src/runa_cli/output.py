@@ -3,12 +3,13 @@
 import json
 import re
 from collections.abc import Iterable, Sequence
+from datetime import datetime
 from typing import Any
 
 import attrs
 
 from runa_cli.terminal import one_line
-from runa_core.image import ActorRef, Array, Record, to_natural
+from runa_core.values import to_natural
 
 # JSON allows these as they are, but a terminal would obey them.
 _STEERING = re.compile("[\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069]")
@@ -16,14 +17,41 @@ _STEERING = re.compile("[\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069]")
 
 def json_text(data: object, indent: int | None = None) -> str:
     """Results and portable values as natural JSON."""
-    text = json.dumps(data, indent=indent, ensure_ascii=False, default=_natural)
+    return _harmless(json.dumps(_natural(data), indent=indent, ensure_ascii=False))
+
+
+def filled_json_text(data: object, width: int) -> str:
+    """Like `json_text`, for people: each part that fits in `width` stays on one line."""
+    return _harmless(_filled(_natural(data), width))
+
+
+def _filled(data: Any, width: int) -> str:
+    if isinstance(data, dict):
+        parts = [f"{_filled(key, width)}: {_filled(part, width)}" for key, part in data.items()]
+        opening, closing = "{", "}"
+    elif isinstance(data, list):
+        parts = [_filled(part, width) for part in data]
+        opening, closing = "[", "]"
+    else:
+        return json.dumps(data, ensure_ascii=False)
+    # A lone part, such as a marker's, needs no level of its own.
+    if len(parts) == 1 or sum(map(len, parts)) + 2 * len(parts) <= width:
+        return opening + ", ".join(parts) + closing
+    return opening + "\n  " + ",\n".join(parts).replace("\n", "\n  ") + "\n" + closing
+
+
+def _harmless(text: str) -> str:
     return _STEERING.sub(lambda match: f"\\u{ord(match[0]):04x}", text)
 
 
 def _natural(data: Any) -> Any:
-    if isinstance(data, ActorRef | Array | Record):
-        return to_natural(data)
-    return attrs.asdict(data, recurse=False)
+    if attrs.has(type(data)):
+        data = attrs.asdict(data, recurse=False)
+    if isinstance(data, dict):
+        return {key: _natural(part) for key, part in data.items()}
+    if isinstance(data, list | tuple):
+        return [_natural(part) for part in data]
+    return data if isinstance(data, str | int) else to_natural(data)
 
 
 def report(result: object, text: str | None, *, as_json: bool) -> None:
@@ -45,6 +73,11 @@ def table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> str:
         ).rstrip()
         for row in cells
     )
+
+
+def local_time(iso: str) -> str:
+    """A time from the wire, as the user's own clock showed it."""
+    return datetime.fromisoformat(iso).astimezone().isoformat(" ", "milliseconds")[:-6]
 
 
 def count(number: int, noun: str) -> str:

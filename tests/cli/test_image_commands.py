@@ -78,7 +78,7 @@ def test_actors_shows_sources_and_marks_stale_code(runa, tmp_path):
         f"{first}  sum   idle    0         adder (stale)",
         f"{second}  -     idle    0         echo",
     ]
-    assert runa("reload", "--source", "adder") == "reloading 1 actor\n"
+    assert runa("reload", "--source", "adder") == "reloaded 1 actor\n"
     assert [actor["stale"] for actor in runa.json("actors", "--source", "adder")] == [False]
 
 
@@ -133,7 +133,7 @@ def test_users_text_cannot_steer_the_terminal(runa):
     runa("spawn", "talker", json.dumps(text), "--name", "t")
     runa("send", "t", json.dumps({"text": text, "count": 1}))
     runa("tick")
-    assert runa("logs", "t") == "INFO  t a\\x1b[2J\\n\\x9b\\u202e0\n"
+    assert runa("logs", "t").endswith(" INFO  t a\\x1b[2J\\n\\x9b\\u202e0\n")
     assert runa.json("logs")["message"] == f"{text}0"
     for output in (
         runa("inspect", "t"),
@@ -166,7 +166,7 @@ def test_the_source_commands(runa, tmp_path):
     [
         (["send", "nobody", "1"], "nobody"),
         (["send", "e", "{op: 1}"], "line 1, column 2"),
-        (["send", "e", '{"a":[1.5]}'], "message.a[0]"),
+        (["send", "e", '{"a":[1e400]}'], "message.a[0]"),
         (["send", "e", "NaN"], "float"),
         (["send", "e", "9223372036854775808"], "64"),
         (["send", "e", '{"a":1,"a":2}'], "duplicate key 'a'"),
@@ -216,3 +216,36 @@ def test_every_command_has_help_and_is_in_the_manual(name, capsys):
     assert f"runa {name}" in Runa(capsys)(name, "--help")
     manual = Path(__file__).parents[2] / "docs/commands.md"
     assert f"runa {name}" in manual.read_text(encoding="utf-8")
+
+
+def test_reload_reports_a_failed_upgrade_or_that_it_cannot_wait(runa, tmp_path):
+    runa("spawn", "adder", "--name", "a")
+    [file] = tmp_path.rglob("adder.rn")
+    file.write_text(ADDER + 'pub fn upgrade(ctx) { panic!("no way"); }')
+    runa("scheduler", "manual")
+    assert "the reload is pending for 1 actor" in runa("reload", "a")
+    runa("scheduler", "running")
+    for which in ("a", "--all"):
+        done = runa.run("reload", which)
+        assert done.status == 1
+        assert "`upgrade` failed in a, which keeps its old code: panicked: no way" in done.err
+
+
+def test_actors_and_inspect_say_what_a_held_actor_waits_for(runa, tmp_path):
+    [file] = tmp_path.rglob("adder.rn")
+    file.write_text('pub fn handle(ctx, msg) { for n in 0..100 { ctx.send("sink", n); } }')
+    for name in ("sink", "sender"):
+        runa("spawn", "adder", "--name", name)
+    runa("pause", "sink")
+    runa("send", "sender", "0")
+    runa("tick", "100")
+    wait = "room in the mailbox of sink, which is paused"
+    assert re.search(f"sender +suspended .*{wait}", runa("actors"))
+    assert f"waiting for  {wait}" in runa("inspect", "sender")
+
+
+def test_a_length_prints_as_a_bare_number(runa, tmp_path):
+    project(tmp_path, {"sizes": "pub fn handle(ctx, msg) { ctx.reply([msg.len(), u64::MAX]); }"})
+    runa("spawn", "sizes", "--name", "sizes")
+    runa("scheduler", "running")
+    assert json.loads(runa("ask", "sizes", "[7, 7]")) == [2, {"$u64": str(2**64 - 1)}]

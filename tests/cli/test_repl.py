@@ -10,7 +10,7 @@ from prompt_toolkit.output import DummyOutput
 import runa_ws
 from runa_cli.errors import CommandError
 from runa_cli.repl.prompt import ImageCompleter, converse
-from runa_cli.repl.session import Session
+from runa_cli.repl.shell import Shell
 from runa_cli.repl.words import split_words
 from tests.protocol.programs import SOURCES
 from tests.support.server import project, run_runa
@@ -77,7 +77,7 @@ def test_no_command_swallows_the_script_that_it_stands_in(address, tmp_path):
 def type_in(keys, address):
     with create_pipe_input() as keyboard, create_app_session(keyboard, DummyOutput()):
         keyboard.send_text(keys)
-        converse(Session(), address)
+        converse(Shell(), address)
 
 
 def test_the_prompt_outlives_errors_and_keeps_a_history(address, tmp_path, capsys):
@@ -107,7 +107,7 @@ def test_the_prompt_outlives_errors_and_keeps_a_history(address, tmp_path, capsy
     ],
 )
 def test_completion(address, typed, offered):
-    session = Session()
-    session.run_line("local = spawn echo --name lookout")
-    completions = ImageCompleter(session, address).get_completions(Document(typed), CompleteEvent())
+    shell = Shell()
+    shell.run_line("local = spawn echo --name lookout")
+    completions = ImageCompleter(shell, address).get_completions(Document(typed), CompleteEvent())
     assert [completion.text for completion in completions] == offered

@@ -54,7 +54,7 @@ def test_a_run_time_error_shows_the_stack_and_keeps_the_output(tmp_path):
         ("let a = ;\nmissing();", 1, ["a.rn:1:9", "a.rn:2:1", "^"]),
         ("pub fn handle(ctx, msg) {}", 1, ["no `main`", "runa spawn"]),
         ("pub fn main(arguments) {}", 1, ["no arguments"]),
-        ("é".encode("utf-16"), 1, ["a.rn: the file is UTF-16"]),
+        ("é".encode("utf-16"), 1, ["a.rn: the file is not valid UTF-8", "UTF-16"]),
         ('pub fn main() { Err("no")?; }', 2, ['`main` returned Err("no")']),
         ("fn f() { f() } f()", 2, ["stack overflow", "(12000 times)"]),
         ("fn f() { g() } fn g() { f() } f()", 2, ["more calls"]),

@@ -2,6 +2,7 @@
 
 import json
 import os
+import resource
 import signal
 import subprocess
 import sys
@@ -77,7 +78,7 @@ def test_a_suffix_in_capitals_is_pointed_out(tmp_path):
 def test_what_was_acknowledged_survives_a_kill(tmp_path):
     main = "pub fn handle(ctx, msg) { ctx.state = [ctx.state, msg]; }"
     project(tmp_path, {"main": main, "adder": ADDER})
-    with serve(tmp_path, "--persist") as server, Wire(server.address) as wire:
+    with serve(tmp_path) as server, Wire(server.address) as wire:
         actor = wire.spawn("adder", 3)
         wire.send(actor, 1)
         wire.settle()
@@ -93,9 +94,39 @@ def test_what_was_acknowledged_survives_a_kill(tmp_path):
         assert wire.call("source_history", path="adder")["revisions"] == [revision]
 
 
+def test_a_server_says_what_it_resumed(tmp_path):
+    with serve(project(tmp_path, SOURCES)) as server, runa_ws.connect(server.address) as image:
+        for path in ("adder", "adder", "echo"):
+            image.spawn(path, 1)
+    project(tmp_path, {"adder": MULTIPLIER})
+    with serve(tmp_path) as server:
+        resumed, stale = (server.process.stdout.readline() for _ in range(2))
+    assert resumed.startswith("resumed 3 actors")
+    assert stale.startswith("2 of them run older text; `runa reload --all`")
+
+
+def test_a_hangup_leaves_one_whole_file(tmp_path):
+    root = project(tmp_path / "served", SOURCES)
+    with serve(root) as server, runa_ws.connect(server.address) as image:
+        image.spawn("adder", 7, name="a")
+        server.process.send_signal(signal.SIGHUP)
+        assert server.process.wait() == 0
+    assert sorted(file.name for file in (root / ".runa").iterdir()) == [".gitignore", "image.db"]
+
+
+@pytest.mark.parametrize("room", [0, 1000, 8192])
+def test_a_server_that_cannot_write_says_why(tmp_path, room):
+    def limit_files():
+        resource.setrlimit(resource.RLIMIT_FSIZE, (room, room))
+
+    done = run_runa("serve", tmp_path, "--address", "127.0.0.1:0", preexec_fn=limit_files)
+    assert (done.returncode, done.stdout, done.stderr.count("\n")) == (1, "", 1)
+    assert done.stderr.startswith("error: cannot ") and ".runa" in done.stderr
+
+
 def test_a_seed_repeats_references_and_without_persist_no_actor_stays(tmp_path):
     def first_reference(*options):
-        with serve(tmp_path, *options) as server, Wire(server.address) as wire:
+        with serve(tmp_path, "--no-persist", *options) as server, Wire(server.address) as wire:
             assert wire.call("list_actors")["total"] == 0
             return wire.spawn("adder")
 

@@ -12,8 +12,9 @@ from runa_core.host.functions import load_host_functions
 from runa_core.ops.errors import OpError
 from runa_core.rune.analysis.reporter import count
 from runa_core.rune.diagnostics import Diagnostic
-from runa_lsp.files import SUFFIX, name_of, walk_sources
-from runa_lsp.project import Project, checking_library, unreadable
+from runa_core.workspace.checker import Checker
+from runa_core.workspace.files import SUFFIX, name_of, unreadable, walk_sources
+from runa_core.workspace.project import MANIFEST
 
 
 def check(
@@ -34,27 +35,29 @@ def check(
         Exit 1 on warnings too.
     """
     try:
-        project = Project(checking_library(load_host_functions(host).modules))
+        checker = Checker(load_host_functions(host).modules)
     except OpError as error:
         raise CommandError(error.message) from None
 
     names, diagnostics = find_files(paths or (Path(),))
     checked: dict[str, None] = {}
     for name in names:
-        is_root = project.roots(name) == [name]
-        for file in project.files_of(name) if is_root else [name]:
+        is_root = name.endswith(SUFFIX) and checker.roots(name) == [name]
+        for file in [*checker.settings_of(name), *(checker.files_of(name) if is_root else [name])]:
             if file not in checked:
                 checked[file] = None
-                diagnostics += project.diagnostics(file)
+                diagnostics += checker.diagnostics(file)
 
     errors = sum(found.is_error for found in diagnostics)
     warnings = len(diagnostics) - errors
     if format == "text":
         color = sys.stdout.isatty() and not os.environ.get("NO_COLOR")
-        totals = f"{count(errors, 'error')}, {count(warnings, 'warning')}"
-        print(f"{as_text(diagnostics, color)}checked {count(len(checked), 'file')}: {totals}")
+        sys.stdout.write(as_text(diagnostics, color))
     else:
         sys.stdout.write(MACHINE_FORMATS[format](diagnostics))
+    if format in ("text", "github"):  # GitHub shows only ten annotations of a kind
+        files = count(sum(not name.endswith(f"/{MANIFEST}") for name in checked), "file")
+        print(f"checked {files}: {count(errors, 'error')}, {count(warnings, 'warning')}")
     return int(bool(errors or (deny_warnings and warnings)))
 
 
@@ -64,8 +67,7 @@ def find_files(paths: tuple[Path, ...]) -> tuple[list[str], list[Diagnostic]]:
     for path in paths:
         for found in walk_sources(str(path)) if os.path.isdir(path) else [name_of(path)]:
             if isinstance(found, OSError):
-                message = f"cannot list the folder: {found.strerror}"
-                problems.append(unreadable(name_of(found.filename), message))
+                problems.append(unreadable(name_of(found.filename), found, "folder"))
             else:
                 names.append(found)
     if not (names or problems):

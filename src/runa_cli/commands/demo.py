@@ -1,3 +1,5 @@
+"""The `demo` command, which plays a debug session on an example."""
+
 from runa_cli.demo.tour import play
 
 

@@ -2,18 +2,17 @@
 
 import errno
 import os
-import shutil
 import sys
-import tempfile
 from pathlib import Path
 
-from runa_cli.check_formats import as_text, relative_path
+from runa_cli.check_formats import as_text
 from runa_cli.errors import CommandError
 from runa_cli.terminal import one_line, print_error
+from runa_core.files import replacing
 from runa_core.rune.diagnostics import Diagnostic, Severity
 from runa_core.rune.formatter import FormatError, format_source
 from runa_core.rune.source import SourceDecodeError, Span
-from runa_lsp.files import SUFFIX, Files, name_of, walk_sources
+from runa_core.workspace.files import SUFFIX, Files, name_of, relative_path, walk_sources
 
 
 def fmt(*paths: Path, check: bool = False) -> int:
@@ -75,15 +74,7 @@ def _replace(path: Path, old: bytes, new: bytes) -> None:
     """Readers see the old content or the new, never a part; and a newer save is not undone."""
     if not os.access(path, os.W_OK):
         raise PermissionError(errno.EACCES, "the file is read-only")
-    descriptor, temporary = tempfile.mkstemp(dir=path.parent, prefix=".runa-fmt-")
-    try:
-        with open(descriptor, "wb") as file:
-            file.write(new)
-            file.flush()
-            os.fsync(descriptor)
-        shutil.copymode(path, temporary)
+    with replacing(path) as stream:
+        stream.write(new)
         if path.read_bytes() != old:
             raise OSError(errno.EBUSY, "the file changed while it was being formatted")
-        os.replace(temporary, path)
-    finally:
-        Path(temporary).unlink(missing_ok=True)

@@ -1,21 +1,23 @@
+"""The commands that pause, stop, restart, reload and edit actors."""
+
+import sys
 from collections.abc import Awaitable, Callable
 from typing import Annotated
 
 from runa_cli.arguments import OR_STDIN, json_argument, source_path
-from runa_cli.connection import DEFAULT_ADDRESS, Address, Json, Ref, call, connected
+from runa_cli.connection import Address, Json, Ref, call, connected, reached
 from runa_cli.errors import CommandError
 from runa_cli.output import count, report
-from runa_core.image import Array, Record
+from runa_cli.terminal import one_line
 from runa_core.ops import actors, behaviors
 from runa_core.ops.messages import Done, Request
+from runa_core.values import Array, Record
 
 JsonText = Annotated[str | None, OR_STDIN]
 
 
 def _command(operation: Callable[[str], Request[Done]]) -> Callable[..., Awaitable[None]]:
-    async def command(
-        ref: Ref, /, *, address: Address = DEFAULT_ADDRESS, json: Json = False
-    ) -> None:
+    async def command(ref: Ref, /, *, address: Address = None, json: Json = False) -> None:
         report(await call(address, operation(ref)), None, as_json=json)
 
     return command
@@ -24,9 +26,45 @@ def _command(operation: Callable[[str], Request[Done]]) -> Callable[..., Awaitab
 pause = _command(actors.PauseActor)
 resume = _command(actors.ResumeActor)
 stop = _command(actors.StopActor)
-kill = _command(actors.KillActor)
 restart = _command(actors.RestartActor)
 skip = _command(actors.SkipMessage)
+
+
+async def kill(
+    ref: str | None = None, /, *, all: bool = False, address: Address = None, json: Json = False
+) -> None:
+    """Remove an actor at once, without its `shutdown`. Its messages become dead letters.
+
+    Parameters
+    ----------
+    ref
+        The actor's reference or name.
+    all
+        Every actor and timer, so that the next `runa serve` starts `main` afresh.
+    """
+    if all == (ref is not None):
+        raise CommandError("say which actors to kill: REF or --all")
+    if ref is not None:
+        report(await call(address, actors.KillActor(ref)), None, as_json=json)
+        return
+    async with reached(address) as (client, where, info):
+        image = f"the image of {one_line(info.root)}" if info.root else "the image in memory"
+        print(f"{image}, at {where}, has {count(info.actor_count, 'actor')}", file=sys.stderr)
+        if info.actor_count and sys.stdin.isatty() and not await _agrees("kill them all?"):
+            raise CommandError("nothing was killed")
+        killed = await client.call(actors.KillAllActors())
+    report(killed, f"killed {count(killed.count, 'actor')}", as_json=json)
+
+
+async def _agrees(question: str) -> bool:
+    from prompt_toolkit import PromptSession
+    from prompt_toolkit.output import create_output
+
+    session: PromptSession[str] = PromptSession(output=create_output(sys.stderr))
+    try:
+        return (await session.prompt_async(f"{question} [y/N] ")).strip().lower() in ("y", "yes")
+    except (EOFError, KeyboardInterrupt):
+        return False
 
 
 async def reload(
@@ -35,10 +73,12 @@ async def reload(
     *,
     source: str | None = None,
     all: bool = False,
-    address: Address = DEFAULT_ADDRESS,
+    address: Address = None,
     json: Json = False,
 ) -> None:
     """Install the current source in actors, between two of their messages.
+
+    It fails if an `upgrade` does, and says so if it cannot wait for that.
 
     Parameters
     ----------
@@ -52,15 +92,17 @@ async def reload(
     if [ref is not None, source is not None, all].count(True) != 1:
         raise CommandError("say which actors to reload: one of REF, --source PATH and --all")
     if ref is not None:
-        report(await call(address, behaviors.ReloadActor(ref)), None, as_json=json)
+        _report_one(await call(address, behaviors.ReloadActor(ref)), json)
         return
     reloaded = await call(address, behaviors.ReloadActors(source and source_path(source)))
-    report(reloaded, f"reloading {count(len(reloaded.actor_refs), 'actor')}", as_json=json)
+    report(reloaded, reloaded.describe(), as_json=json)
 
 
-async def become(
-    ref: Ref, path: str, /, *, address: Address = DEFAULT_ADDRESS, json: Json = False
-) -> None:
+def _report_one(reloaded: behaviors.Reloaded, as_json: bool) -> None:
+    report(reloaded, reloaded.describe() if reloaded.pending else None, as_json=as_json)
+
+
+async def become(ref: Ref, path: str, /, *, address: Address = None, json: Json = False) -> None:
     """Move an actor to another source, keeping its state and mailbox.
 
     Parameters
@@ -68,7 +110,7 @@ async def become(
     path
         A source path, such as actors/counter.
     """
-    report(await call(address, behaviors.BecomeActor(ref, source_path(path))), None, as_json=json)
+    _report_one(await call(address, behaviors.BecomeActor(ref, source_path(path))), json)
 
 
 async def edit(
@@ -78,7 +120,7 @@ async def edit(
     state: JsonText = None,
     messages: JsonText = None,
     log_level: actors.LogLevel | None = None,
-    address: Address = DEFAULT_ADDRESS,
+    address: Address = None,
     json: Json = False,
 ) -> None:
     """Change an actor's state, messages or log level.

@@ -1,11 +1,14 @@
+"""The commands that start actors and write to them: `spawn`, `send` and `ask`."""
+
 from typing import Annotated
 
 from cyclopts import Parameter
 
 from runa_cli.arguments import OR_STDIN, json_argument, source_path
-from runa_cli.connection import DEFAULT_ADDRESS, Address, Json, Ref, call
+from runa_cli.connection import Address, Json, Ref, call
 from runa_cli.output import json_text, report
 from runa_core.ops.actors import AskActor, SendMessage, SpawnActor
+from runa_core.values import to_natural
 
 Message = Annotated[str, OR_STDIN, Parameter(help="JSON, or - for standard input.")]
 
@@ -17,7 +20,7 @@ async def spawn(
     *,
     name: str | None = None,
     mailbox: int = 64,
-    address: Address = DEFAULT_ADDRESS,
+    address: Address = None,
     json: Json = False,
 ) -> None:
     """Start an actor and print its reference.
@@ -39,11 +42,23 @@ async def spawn(
 
 
 async def send(
-    ref: Ref, message: Message, /, *, address: Address = DEFAULT_ADDRESS, json: Json = False
+    ref: Ref,
+    message: Message,
+    /,
+    *,
+    key: str | None = None,
+    address: Address = None,
+    json: Json = False,
 ) -> None:
-    """Queue a message."""
-    sent = await call(address, SendMessage(ref, json_argument(message, "message")))
-    report(sent, None, as_json=json)
+    """Queue a message.
+
+    Parameters
+    ----------
+    key
+        The actor gets at most one message for this key, so the command is safe to repeat.
+    """
+    sent = await call(address, SendMessage(ref, json_argument(message, "message"), key))
+    report(sent, None if sent.queued else "that key was sent before", as_json=json)
 
 
 async def ask(
@@ -52,7 +67,7 @@ async def ask(
     /,
     *,
     timeout: int = 5000,
-    address: Address = DEFAULT_ADDRESS,
+    address: Address = None,
     json: Json = False,
 ) -> None:
     """Send a message and print the reply.
@@ -63,4 +78,5 @@ async def ask(
         How many milliseconds to wait.
     """
     reply = await call(address, AskActor(ref, json_argument(message, "message"), timeout))
-    report(reply.value, json_text(reply.value), as_json=json)
+    answer = to_natural(reply.value, bare_lengths=True)
+    report(answer, json_text(answer), as_json=json)

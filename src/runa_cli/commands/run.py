@@ -1,6 +1,8 @@
 """`runa run`: a Rune script, with no image."""
 
+import os
 import sys
+import time
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -15,15 +17,36 @@ from runa_core.rune.vm.invocation import Invocation
 from runa_core.rune.vm.library import Library
 from runa_core.rune.vm.running import call_to_end, tune_collector
 from runa_core.rune.vm.values import Err, Function
-from runa_lsp.files import Files
+from runa_core.rune.vm.world import Sleepers
+from runa_core.workspace.files import Files, relative_folder
+from runa_core.workspace.project import find_project
 
 COMPILE_ERROR = 1
 RUN_TIME_ERROR = 2
+_LONGEST_NAP_SECONDS = 3600
 
 
 class _Terminal:
+    """A script's world: standard output, the system's clock and its randomness."""
+
+    def __init__(self) -> None:
+        self._sleepers = Sleepers(self.now)
+        self.sleep_until = self._sleepers.sleep_until
+
     def write(self, text: str) -> None:
         sys.stdout.write(text)
+
+    def seed(self) -> int:
+        return int.from_bytes(os.urandom(8))
+
+    def now(self) -> int:
+        return time.monotonic_ns()
+
+    def wait(self) -> None:
+        """Pass the time until the script has something to do."""
+        if (due := self._sleepers.take_next()) is not None:
+            sys.stdout.flush()
+            time.sleep(min(max(due - self.now(), 0) / 1e9, _LONGEST_NAP_SECONDS))
 
 
 def run(file: Path, /, *, host: HostModules = ()) -> int:
@@ -36,8 +59,12 @@ def run(file: Path, /, *, host: HostModules = ()) -> int:
     file
         The script.
     """
+    project = find_project(file)
+    source_root = relative_folder(project.source_root)
+    script = _read_script(file)
+    library = _library(file, host) if host or project.manifest else std_library()
     try:
-        unit = compile_unit(_read_script(file), _library(host), _read)
+        unit = compile_unit(script, library, _read, source_root=source_root)
     except CompileError as error:
         print(error, file=sys.stderr)
         return COMPILE_ERROR
@@ -50,8 +77,10 @@ def run(file: Path, /, *, host: HostModules = ()) -> int:
     if entry.arity:
         raise CommandError(f"`main` in {file} must take no arguments")
     tune_collector()
-    invocation = Invocation(_finish, (entry,), _Terminal())
+    terminal = _Terminal()
+    invocation = Invocation(_finish, (entry,), terminal)
     while not invocation.finished:
+        terminal.wait()
         invocation.run()
     sys.stdout.flush()
     if invocation.error:
@@ -86,13 +115,12 @@ def _read_script(file: Path) -> SourceFile:
     return source
 
 
-def _library(host_modules: Sequence[str]) -> Library:
-    if not host_modules:
-        return std_library()
+def _library(file: Path, host_modules: Sequence[str]) -> Library:
     from runa_core.host.direct import direct_library
+    from runa_core.host.project import project_hosts
     from runa_core.ops.errors import OpError
 
     try:
-        return direct_library(host_modules)
+        return direct_library(project_hosts(file, host_modules))
     except OpError as error:
         raise CommandError(error.message) from None

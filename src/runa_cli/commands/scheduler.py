@@ -1,6 +1,8 @@
+"""The commands that drive the scheduler: `tick` and `scheduler`."""
+
 from typing import Literal
 
-from runa_cli.connection import DEFAULT_ADDRESS, Address, Json, call, connected
+from runa_cli.connection import Address, Json, call, connected
 from runa_cli.errors import CommandError
 from runa_cli.output import count, report
 from runa_core.ops.scheduler import DescribeImage, SetScheduler, Tick
@@ -15,7 +17,7 @@ async def tick(
     until_idle: bool = False,
     advance: int = 0,
     budget: int = 32,
-    address: Address = DEFAULT_ADDRESS,
+    address: Address = None,
     json: Json = False,
 ) -> None:
     """Advance the scheduler.
@@ -47,7 +49,7 @@ async def scheduler(
     mode: Literal["running", "manual"] | None = None,
     /,
     *,
-    address: Address = DEFAULT_ADDRESS,
+    address: Address = None,
     json: Json = False,
 ) -> None:
     """Show or set the scheduler's mode.

@@ -1,15 +1,18 @@
+"""The `source` commands, which read, write and commit an image's sources."""
+
 import sys
 from typing import Annotated
 
 from cyclopts import App, Parameter
 
 from runa_cli.arguments import OR_STDIN, read_text, source_path
-from runa_cli.connection import DEFAULT_ADDRESS, Address, Json, call, connected
+from runa_cli.connection import Address, Json, call, connected
 from runa_cli.output import report, table
 from runa_cli.terminal import printable
+from runa_core.errors import ErrorCode
 from runa_core.ops import sources as ops
 from runa_core.ops.client import Client
-from runa_core.ops.errors import ErrorCode, OpError
+from runa_core.ops.errors import OpError
 
 app = App(name="source")
 
@@ -17,7 +20,7 @@ SourcePath = Annotated[str, Parameter(help="A source path, such as actors/counte
 
 
 @app.command(name="list")
-async def list_sources(*, address: Address = DEFAULT_ADDRESS, json: Json = False) -> None:
+async def list_sources(*, address: Address = None, json: Json = False) -> None:
     """List the working sources."""
     sources = (await call(address, ops.ListSources())).sources
     rows = ([source.path, source.size, source.source_id] for source in sources)
@@ -30,7 +33,7 @@ async def show(
     /,
     *,
     revision: str | None = None,
-    address: Address = DEFAULT_ADDRESS,
+    address: Address = None,
     json: Json = False,
 ) -> None:
     """Print a source.
@@ -54,7 +57,7 @@ async def save(
     /,
     *,
     expect: str | None = None,
-    address: Address = DEFAULT_ADDRESS,
+    address: Address = None,
     json: Json = False,
 ) -> None:
     """Write a working source, and print its source id.
@@ -83,27 +86,31 @@ async def _current_id(client: Client, path: str) -> str | None:
 
 
 @app.command
-async def commit(
-    path: SourcePath, /, *, address: Address = DEFAULT_ADDRESS, json: Json = False
-) -> None:
+async def commit(path: SourcePath, /, *, address: Address = None, json: Json = False) -> None:
     """Record the working text as a revision, and print the revision."""
     revision = await call(address, ops.CommitSource(source_path(path)))
     report(revision, revision.revision, as_json=json)
 
 
 @app.command
-async def history(
-    path: SourcePath, /, *, address: Address = DEFAULT_ADDRESS, json: Json = False
-) -> None:
+async def history(path: SourcePath, /, *, address: Address = None, json: Json = False) -> None:
     """List a source's revisions, oldest first."""
     revisions = (await call(address, ops.SourceHistory(source_path(path)))).revisions
-    rows = ([each.revision, each.source_id] for each in revisions)
-    report(revisions, table(["REVISION", "SOURCE ID"], rows), as_json=json)
+    rows = (
+        [each.revision, each.source_id, each.committed_at or "", _change(each.first_change)]
+        for each in revisions
+    )
+    header = ["REVISION", "SOURCE ID", "TIME", "FIRST CHANGE"]
+    report(revisions, table(header, rows), as_json=json)
+
+
+def _change(changed: ops.ChangedLine | None) -> str:
+    return f"{changed.line}: {changed.text}" if changed else ""
 
 
 @app.command
 async def rollback(
-    path: SourcePath, revision: str, /, *, address: Address = DEFAULT_ADDRESS, json: Json = False
+    path: SourcePath, revision: str, /, *, address: Address = None, json: Json = False
 ) -> None:
     """Replace the working text with a revision's. Actors keep their code until reloaded.
 
@@ -123,7 +130,7 @@ async def rename(
     /,
     *,
     update_actors: bool = False,
-    address: Address = DEFAULT_ADDRESS,
+    address: Address = None,
     json: Json = False,
 ) -> None:
     """Move a source and its history.
@@ -138,8 +145,6 @@ async def rename(
 
 
 @app.command
-async def delete(
-    path: SourcePath, /, *, address: Address = DEFAULT_ADDRESS, json: Json = False
-) -> None:
+async def delete(path: SourcePath, /, *, address: Address = None, json: Json = False) -> None:
     """Delete a source and its history, unless an actor that has not failed uses it."""
     report(await call(address, ops.DeleteSource(source_path(path))), None, as_json=json)

@@ -1,10 +1,12 @@
+"""The `trace` command, which prints the messages that one message caused."""
+
 import re
 import sys
 from collections import defaultdict
 from collections.abc import Iterator
 from typing import Literal
 
-from runa_cli.connection import DEFAULT_ADDRESS, Address, Json, call
+from runa_cli.connection import Address, Json, call
 from runa_cli.output import json_text
 from runa_cli.terminal import one_line
 from runa_core.debug.model import TracedMessage
@@ -20,7 +22,7 @@ async def trace(
     actor: str | None = None,
     format: Literal["tree", "mermaid"] = "tree",
     limit: int = 200,
-    address: Address = DEFAULT_ADDRESS,
+    address: Address = None,
     json: Json = False,
 ) -> None:
     """Print what one message caused.
@@ -31,7 +33,7 @@ async def trace(
         As `runa send --json` and an earlier trace show it. By default, the latest message that
         came from outside the image.
     actor
-        With no id, take the latest such message to this actor.
+        With no id, take the latest such message to this actor, or else the one that led to it.
     format
         A tree, or a Mermaid sequence diagram.
     limit

@@ -16,6 +16,8 @@ PATIENCE_SECONDS = 60
 
 
 class AdapterProcess:
+    """A debug adapter in a child process, driven as an editor would drive it."""
+
     def __init__(self, command: Sequence[str]) -> None:
         self._process = subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE)
         self._sequence = count(1)

@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from runa_cli.demo.client import AdapterProcess
+from runa_cli.demo.race import play_race
 from runa_cli.demo.screen import Screen
 from runa_core.host.examples import examples_folder
 from runa_dap.framing import Json
@@ -18,7 +19,7 @@ _CONDITION = "order.id == 2"
 _STEPS_BACK = 5
 
 _IN_AN_EDITOR = """\
-Every stop above came from runa-dap, over the protocol that your editor speaks. The example is in
+Every stop above came from runa-dap, over the protocol that your editor speaks. The shop is in
 {shop}
 
   VS Code   Install the Runa extension, open main.rn from that folder, and press F5.
@@ -28,7 +29,7 @@ Every stop above came from runa-dap, over the protocol that your editor speaks. 
   Others    Run runa-dap, and launch {{"program": "main.rn"}}.
 
 The settings are in Runa's repository. There, docs/debugging.md walks through this session, and
-lists everything else that the debugger does."""
+lists everything else that the debugger does. docs/testing.md teaches the search for races."""
 
 
 def play() -> None:
@@ -40,10 +41,15 @@ def play() -> None:
             shutil.copyfile(file, copy / file.name)
         with AdapterProcess([sys.executable, "-m", "runa_dap"]) as adapter:
             _Tour(adapter, copy).play()
+    with AdapterProcess([sys.executable, "-m", "runa_dap"]) as adapter:
+        play_race(adapter, shop.with_name("tickets"))
+        Screen(adapter).heading("Now in your editor")
     print(_IN_AN_EDITOR.format(shop=shop))
 
 
 class _Tour:
+    """The steps of the demo, from the failure to the mended code."""
+
     def __init__(self, adapter: AdapterProcess, shop: Path) -> None:
         self._adapter = adapter
         self._screen = Screen(adapter)
@@ -58,7 +64,6 @@ class _Tour:
         self._mend_and_retry()
         self._follow_the_message()
         self._adapter.request("disconnect")
-        self._screen.heading("Now in your editor")
 
     def _see_the_failure(self) -> None:
         self._screen.heading("1. An actor fails. Who sent it that?")
@@ -120,4 +125,4 @@ class _Tour:
     def _show_stop(self, *, with_senders: bool = False) -> None:
         stopped: Json = self._adapter.event("stopped")
         self._thread = stopped["threadId"]
-        self._screen.stop(stopped, with_senders=with_senders)
+        self._screen.stop(stopped, frames=None if with_senders else 1)

@@ -2,34 +2,33 @@
 
 import asyncio
 import contextlib
-import os
 import re
 from collections.abc import Awaitable, Callable, Iterable, Iterator
-from pathlib import Path
 
+from platformdirs import user_state_path
 from prompt_toolkit import PromptSession
 from prompt_toolkit.completion import CompleteEvent, Completer, Completion
 from prompt_toolkit.document import Document
 from prompt_toolkit.history import FileHistory, History, InMemoryHistory
 
-from runa_cli.commands.source import app as source_app
 from runa_cli.connection import connected
 from runa_cli.errors import CommandError
-from runa_cli.repl.session import HELP, Session
+from runa_cli.main import build_app
+from runa_cli.repl.shell import HELP, Shell
 from runa_core.ops.actors import ListActors
 from runa_core.ops.client import Client
 from runa_core.ops.sources import ListSources
 
 
-def converse(session: Session, address: str) -> None:
+def converse(shell: Shell, address: str | None) -> None:
     prompt: PromptSession[str] = PromptSession(
         "runa> ",
         history=_history(),
-        completer=ImageCompleter(session, address),
+        completer=ImageCompleter(shell, address),
         complete_in_thread=True,
         complete_while_typing=False,
     )
-    while not session.finished:
+    while not shell.finished:
         try:
             line = prompt.prompt()
         except KeyboardInterrupt:
@@ -37,14 +36,12 @@ def converse(session: Session, address: str) -> None:
         except EOFError:
             return
         for command in line.splitlines():  # a paste may hold several
-            session.run_line(command)
+            shell.run_line(command)
 
 
 def _history() -> History:
-    state = os.environ.get("XDG_STATE_HOME") or os.environ.get("LOCALAPPDATA")
     try:
-        folder = (Path(state) if state else Path.home() / ".local" / "state") / "runa"
-        folder.mkdir(parents=True, exist_ok=True)
+        folder = user_state_path("runa", appauthor=False, ensure_exists=True)
         (folder / "history").touch(0o600)
     except (OSError, RuntimeError):
         return InMemoryHistory()
@@ -54,8 +51,8 @@ def _history() -> History:
 class ImageCompleter(Completer):
     """Offers commands, and the actors and sources that the image has at this moment."""
 
-    def __init__(self, session: Session, address: str) -> None:
-        self._session = session
+    def __init__(self, shell: Shell, address: str | None) -> None:
+        self._shell = shell
         self._address = address
 
     def get_completions(self, document: Document, _: CompleteEvent) -> Iterator[Completion]:
@@ -63,7 +60,7 @@ class ImageCompleter(Completer):
         if "=" in words:
             words = words[words.index("=") + 1 :]
         if local := re.search(r"\$(\w*)\Z", start):
-            start, choices = local[1], list(self._session.names)
+            start, choices = local[1], list(self._shell.names)
         else:
             choices = list(self._choices(words))
         for choice in choices:
@@ -75,7 +72,7 @@ class ImageCompleter(Completer):
             case [] | ["help"]:
                 return HELP
             case ["source"]:
-                return [name for name in source_app if not name.startswith("-")]
+                return [name for name in build_app()["source"] if not name.startswith("-")]
             case ["scheduler"]:
                 return ["manual", "running"]
             case ["spawn"] | ["source", _] | ["become", _] | [*_, "--source"]:
@@ -83,7 +80,7 @@ class ImageCompleter(Completer):
             case ["tick" | "actors" | "names" | "exit"]:
                 return []
             case [_] | ["logs", *_]:
-                return [*self._session.names, *self._fetch(_actor_names)]
+                return [*self._shell.names, *self._fetch(_actor_names)]
         return []
 
     def _fetch(self, query: Callable[[Client], Awaitable[list[str]]]) -> list[str]:

@@ -22,7 +22,8 @@ from runa_core.ops.messages import Notification, R, Request
 
 _IMAGE_COMMANDS = (
     "spawn send ask tick scheduler actors inspect logs trace "
-    "pause resume stop kill restart skip reload become edit source"
+    "pause resume stop kill restart skip reload become edit source "
+    "dead-letters failures record why top profile backup"
 )
 _SUMMARIES = {name: summary for name, _, _, summary in COMMANDS}
 HELP = {name: _SUMMARIES[name] for name in _IMAGE_COMMANDS.split() if name in _SUMMARIES} | {
@@ -41,7 +42,9 @@ _PROGRAM = re.compile(r"\A\s*runa\s")
 """A line pasted from the manual or from a hint starts with it."""
 
 
-class Session:
+class Shell:
+    """Runs each line as a `runa` command, with local names replaced by references."""
+
     def __init__(self) -> None:
         self.names: dict[str, str] = {}
         self.finished = False
@@ -118,13 +121,13 @@ class Session:
 
 
 class _NamingClient(Client):
-    def __init__(self, client: Client, session: Session) -> None:
+    def __init__(self, client: Client, shell: Shell) -> None:
         self._client = client
-        self._session = session
+        self._shell = shell
 
     async def call(self, request: Request[R]) -> R:
-        result = await self._client.call(self._session.resolve(request))
-        self._session.note(result)
+        result = await self._client.call(self._shell.resolve(request))
+        self._shell.note(result)
         return result
 
     def notifications(self) -> AsyncIterator[Notification]:

@@ -1,0 +1,1 @@
+"""The reports of `runa test`: for a terminal, for editors and for CI."""

@@ -1,0 +1,1 @@
+"""`runa mcp`: the Model Context Protocol server through which a coding agent debugs."""
