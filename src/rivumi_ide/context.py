@@ -5,11 +5,12 @@ from pathlib import Path
 
 from attrs import define, field, frozen
 
+from rivumi_ide.clearing import Finding, compare, describe
 from rivumi_ide.errors import SnapshotError
 from rivumi_ide.files import DIAGNOSTICS_FILE, OPEN_FILES_FILE, signature
 from rivumi_ide.loading import load_diagnostics, load_open_files, mark_stale
-from rivumi_ide.rendering import render_diagnostics, render_open_files
-from rivumi_ide.snapshots import DiagnosticsSnapshot, OpenFilesSnapshot, Severity
+from rivumi_ide.rendering import Budgets, render_diagnostics, render_open_files
+from rivumi_ide.snapshots import DiagnosticsSnapshot, OpenFilesSnapshot
 
 MAX_EVENT_PATHS = 20
 
@@ -39,16 +40,19 @@ class Told:
     """What the model last heard. A fingerprint is empty when there was nothing to list."""
 
     diagnostics: str = ""
-    had_errors: bool = False
+    findings: list[Finding] = field(factory=list)
     open_files: str = ""
 
 
 class ContextTracker:
     """Follows a project's snapshots for one conversation."""
 
-    def __init__(self, root: Path, told: Told | None = None) -> None:
+    def __init__(
+        self, root: Path, told: Told | None = None, budgets: Budgets | None = None
+    ) -> None:
         self.root = root
         self.told = told or Told()
+        self._budgets = budgets or Budgets()
         self._pushed_diagnostics: tuple[DiagnosticsSnapshot, float] | None = None
         self._pushed_open_files: OpenFilesSnapshot | None = None
         self._signatures_at_push: dict[Path, object] = {}
@@ -80,19 +84,19 @@ class ContextTracker:
             found = load_diagnostics(self.root)
         snapshot = found or DiagnosticsSnapshot()
         fingerprint = snapshot.fingerprint if snapshot.totals else ""
-        if fingerprint == self.told.diagnostics:
+        outcome = compare(self.told.findings, snapshot, self.root)
+        self.told.findings = outcome.standing
+        note = describe(outcome)
+        if fingerprint == self.told.diagnostics and not note:
             return
-        has_errors = Severity.ERROR in snapshot.totals
         if found is None:
             note = "Diagnostics are no longer available; the earlier ones may or may not hold."
-        elif not snapshot.totals:
-            note = "All diagnostics have cleared: no errors remain."
-        elif self.told.had_errors and not has_errors:
-            note = "All errors have cleared; only the milder diagnostics below remain."
-        else:
-            note = ""
-        content = render_diagnostics(snapshot, self.root, note=note)
-        self.told.diagnostics, self.told.had_errors = fingerprint, has_errors
+        elif not snapshot.totals and not note:
+            note = "No diagnostics are listed now; the earlier ones may or may not hold."
+        content = render_diagnostics(
+            snapshot, self.root, note=note, budget=self._budgets.diagnostics
+        )
+        self.told.diagnostics = fingerprint
         count, paths = len(snapshot.diagnostics), snapshot.paths[:MAX_EVENT_PATHS]
         changes.contexts.append(InjectedContext("ide_diagnostics", content))
         changes.events.append(
@@ -106,7 +110,7 @@ class ContextTracker:
             snapshot = load_open_files(self.root) or OpenFilesSnapshot()
         fingerprint = snapshot.fingerprint if snapshot.files else ""
         if fingerprint and fingerprint != self.told.open_files:
-            content = render_open_files(snapshot, self.root)
+            content = render_open_files(snapshot, self.root, budget=self._budgets.open_files)
             paths = [file.path for file in snapshot.files[:MAX_EVENT_PATHS]]
             count = len(snapshot.files)
             changes.contexts.append(InjectedContext("ide_open_files", content))

@@ -59,6 +59,8 @@ async def serve_conversation(
 
 
 class _Conversation:
+    """Answers the messages of every attached client, and runs their turns one after another."""
+
     def __init__(self, runner: AgentRunner) -> None:
         self._runner = runner
         self._turns: set[asyncio.Task[None]] = set()
@@ -107,7 +109,12 @@ class _Conversation:
             raise BridgeError("ide_context needs diagnostics or open_files")
         for snapshot in snapshots.values():
             tracker.push(snapshot)
-        return {"type": "ide_context_accepted", "count": len(snapshots), "sources": [*snapshots]}
+        return {
+            "type": "ide_context_accepted",
+            "count": len(snapshots),
+            "sources": [*snapshots],
+            "replaces": True,
+        }
 
     async def _take_turn(self, client: ServerConnection, text: str) -> None:
         def send(kind: str, **fields: object) -> None:

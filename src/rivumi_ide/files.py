@@ -10,6 +10,8 @@ from rivumi_ide.errors import SnapshotError
 IDE_FOLDER = Path(".rivumi", "ide")
 DIAGNOSTICS_FILE = IDE_FOLDER / "diagnostics.json"
 OPEN_FILES_FILE = IDE_FOLDER / "open-files.json"
+LOOPLANE_FOLDER = Path(".looplane")
+LOOPLANE_DIAGNOSTICS_FILE = LOOPLANE_FOLDER / "ide" / DIAGNOSTICS_FILE.name
 
 _READ_FLAGS = os.O_RDONLY | sum(
     getattr(os, name, 0) for name in ("O_NOFOLLOW", "O_NONBLOCK", "O_NOCTTY", "O_BINARY")
@@ -54,6 +56,14 @@ def replace_file(root: Path, relative: Path, data: bytes) -> None:
         temporary.replace(root / relative)
     finally:
         temporary.unlink(missing_ok=True)
+
+
+def diagnostics_files(root: Path) -> dict[str, Path]:
+    """Where agents read diagnostics, each by the ledger that keeps what other tools wrote there."""
+    files = {"external": DIAGNOSTICS_FILE}
+    if (root / LOOPLANE_FOLDER).is_dir() and not (root / LOOPLANE_FOLDER).is_symlink():
+        files["external-looplane"] = LOOPLANE_DIAGNOSTICS_FILE
+    return files
 
 
 def modified_at(status: os.stat_result) -> float:

@@ -5,16 +5,16 @@ import logging
 import re
 import time
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
-from attrs import evolve
+from attrs import asdict, evolve
 
 from rivumi_ide.errors import SnapshotError
 from rivumi_ide.files import (
-    DIAGNOSTICS_FILE,
     IDE_FOLDER,
+    diagnostics_files,
     make_folder,
     modified_at,
     read_regular,
@@ -27,6 +27,7 @@ from rivumi_ide.snapshots import (
     MAX_DIAGNOSTICS_BYTES,
     MAX_LABEL_CHARS,
     MAX_MESSAGE_CHARS,
+    Check,
     Diagnostic,
     DiagnosticsSnapshot,
     Severity,
@@ -35,36 +36,60 @@ from rivumi_ide.text import quoted
 
 WRITERS_FOLDER = IDE_FOLDER / "writers"
 LOCK_ABANDONED_SECONDS = 5.0
-EXTERNAL_WRITER = "external"
 
 log = logging.getLogger(__name__)
 
 
-def write_diagnostics(root: Path, writer: str, diagnostics: Iterable[Diagnostic]) -> None:
+def write_diagnostics(
+    root: Path,
+    writer: str,
+    diagnostics: Iterable[Diagnostic],
+    checked: Mapping[str, float] | None = None,
+) -> None:
     """Replace one writer's diagnostics and keep every other writer's.
 
-    Text is cut to fit, and past the snapshot's limits the least severe are only counted.
+    `checked` gives, by path, when each file's saved text was checked. A model is told that
+    diagnostics have cleared only in those files. Text is cut to fit, and past the snapshot's limits
+    the least severe are only counted.
     """
     check_name(writer, "writer")
-    own = DiagnosticsSnapshot.of(diagnostics)
-    folder = make_folder(root, WRITERS_FOLDER)
-    data = _encode(own, root)
+    own, ledger = list(diagnostics), WRITERS_FOLDER / f"{writer}.json"
+    make_folder(root, WRITERS_FOLDER)
     with _locked(root):
-        external = _read(root, DIAGNOSTICS_FILE, unless_merged=True)
-        if external is not None:
-            replace_file(root, WRITERS_FOLDER / f"{EXTERNAL_WRITER}.json", _encode(external, root))
-        replace_file(root, WRITERS_FOLDER / f"{writer}.json", data)
+        checks = _checks(_read(root, ledger) or DiagnosticsSnapshot(), own, checked or {})
+        replace_file(root, ledger, _encode(DiagnosticsSnapshot.of(own, checked=checks), root))
+        files = diagnostics_files(root)
+        for name, file in files.items():
+            if (external := _read(root, file, unless_merged=True)) is not None:
+                replace_file(root, WRITERS_FOLDER / f"{name}.json", _encode(external, root))
+        merged = _merge_ledgers(root)
+        for file in files.values():
+            replace_file(root, file, merged)
 
-        names: list[str] = []
-        union: list[Diagnostic] = []
-        omitted: Counter[Severity] = Counter()
-        for path in sorted(folder.glob("*.json")):
-            if (ledger := _read(root, WRITERS_FOLDER / path.name)) is not None:
-                names.append(path.stem)
-                union += ledger.diagnostics
-                omitted.update(ledger.omitted)
-        merged = DiagnosticsSnapshot.of(union, omitted)
-        replace_file(root, DIAGNOSTICS_FILE, _encode(merged, root, writers=names))
+
+def _checks(
+    before: DiagnosticsSnapshot, now: list[Diagnostic], checked: Mapping[str, float]
+) -> list[Check]:
+    """Name only files that had diagnostics, so that the list stays short in a large project."""
+    suspects = {(item.path, item.source) for item in before.diagnostics}
+    suspects |= {(check.path, check.source) for check in before.checked}
+    checks = [Check(path, source, checked.get(path, 0)) for path, source in suspects]
+    reported = {(item.path, fit_text(item.source, MAX_LABEL_CHARS)) for item in now}
+    return [each for each in (*checks, *before.checked) if (each.path, each.source) not in reported]
+
+
+def _merge_ledgers(root: Path) -> bytes:
+    names: list[str] = []
+    union: list[Diagnostic] = []
+    omitted: Counter[Severity] = Counter()
+    checks: list[Check] = []
+    for path in sorted((root / WRITERS_FOLDER).glob("*.json")):
+        if (ledger := _read(root, WRITERS_FOLDER / path.name)) is not None:
+            names.append(path.stem)
+            union += ledger.diagnostics
+            omitted.update(ledger.omitted)
+            checks += ledger.checked
+    return _encode(DiagnosticsSnapshot.of(union, omitted, checks), root, writers=names)
 
 
 def check_name(name: str, kind: str) -> None:
@@ -94,30 +119,33 @@ def _read(root: Path, file: Path, *, unless_merged: bool = False) -> Diagnostics
     except SnapshotError as error:
         log.warning("left out %s: %s", quoted(file.as_posix()), error)
         return None
-    dated = (
-        evolve(item, checked_at=item.checked_at or modified_at(found[1]))
-        for item in snapshot.diagnostics
-    )
-    return DiagnosticsSnapshot.of(dated, snapshot.omitted)
+    dated = (_dated(item, modified_at(found[1])) for item in snapshot.diagnostics)
+    return DiagnosticsSnapshot.of(dated, snapshot.omitted, snapshot.checked)
+
+
+def _dated(item: Diagnostic, default: float) -> Diagnostic:
+    return evolve(item, checked_at=default) if item.checked_at is None else item
 
 
 def _encode(snapshot: DiagnosticsSnapshot, root: Path, **metadata: object) -> bytes:
-    """As many of the first diagnostics as a loader will take."""
-    items = [_loadable(item, root) for item in snapshot.diagnostics[:MAX_DIAGNOSTICS]]
+    """As many of the first diagnostics, and then of the checks, as a loader will take."""
     room = MAX_DIAGNOSTICS_BYTES - len(_dump(metadata)) - 256  # the keys and the omitted counts
+
+    def fits(value: object) -> bool:
+        nonlocal room
+        room -= len(_dump(value)) + 1
+        return room >= 0
+
     now = time.time() * 1000
-    kept: list[Diagnostic] = []
-    for item in items:
-        room -= len(_dump([item.to_json(), item.checked_at or now]))
-        if room < 0:
-            break
-        kept.append(item)
+    items = [_dated(_loadable(item, root), now) for item in snapshot.diagnostics[:MAX_DIAGNOSTICS]]
+    kept = [item for item in items if fits([item.to_json(), item.checked_at])]
     omitted = snapshot.totals - Counter(item.severity for item in kept)
     return _dump(
         {
             "diagnostics": [item.to_json() for item in kept],
-            "checked_at": [item.checked_at or now for item in kept],
+            "checked_at": [item.checked_at for item in kept],
             "omitted": {severity.word: count for severity, count in sorted(omitted.items())},
+            "checked": list(filter(fits, map(asdict, snapshot.checked))),
             **metadata,
         }
     )

@@ -2,36 +2,31 @@
 
 import argparse
 import io
-import json
 import logging
 import sys
 from collections.abc import Sequence
 from pathlib import Path
 
-from attrs import asdict
-
-from rivumi_ide.context import ContextTracker, Told
-from rivumi_ide.errors import BridgeError, SnapshotError
-from rivumi_ide.files import IDE_FOLDER, read_regular, replace_file
-from rivumi_ide.ledger import check_name
-from rivumi_ide.parsing import decode_json
+from rivumi_ide import hooks
+from rivumi_ide.errors import BridgeError
 from rivumi_ide.text import one_line, quoted
-
-_MAX_STATE_BYTES = 4096
 
 
 def main(argv: Sequence[str] | None = None) -> int:
     options = _parser().parse_args(argv)
-    logging.basicConfig(format="rivumi-ide: %(message)s")
+    logging.basicConfig(format="rivumi-ide: %(message)s", force=True)
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(encoding="utf-8")
     try:
-        if not options.root.is_dir():
+        if options.root and not options.root.is_dir():
             raise BridgeError(f"the root {quoted(str(options.root))} is not a folder")
-        if options.command == "context":
-            _context(options.root, options.session if options.changed else None)
+        if options.command == "hook":
+            hooks.answer_hook(sys.stdin.buffer.read(), options.root)
             return 0
-        # `context` runs in hooks, and should not pay for importing asyncio.
+        if options.command == "context":
+            hooks.print_context(options.root, options.session if options.changed else None)
+            return 0
+        # Those two run before every prompt, and should not pay for importing asyncio.
         from rivumi_ide import services
 
         if options.command == "serve":
@@ -45,45 +40,10 @@ def main(argv: Sequence[str] | None = None) -> int:
             once=options.once,
         )
     except (BridgeError, OSError) as error:
-        _complain(error)
+        print(f"rivumi-ide: {one_line(str(error))}", file=sys.stderr)
         return 1
     except KeyboardInterrupt:
         return 130
-
-
-def _context(root: Path, session: str | None) -> None:
-    if session is None:
-        _print_changes(ContextTracker(root))
-        return
-    check_name(session, "session")
-    state_file = IDE_FOLDER / "sessions" / f"{session}.json"
-    tracker = ContextTracker(root, _recall(root, state_file))
-    before = asdict(tracker.told)
-    _print_changes(tracker)
-    if asdict(tracker.told) != before:
-        replace_file(root, state_file, json.dumps(asdict(tracker.told)).encode())
-
-
-def _print_changes(tracker: ContextTracker) -> None:
-    changes = tracker.changes()
-    for event in changes.events:
-        if "error" in event.data:
-            _complain(f"ignored {event.data['error']}")
-    if changes.contexts:
-        print("\n\n".join(context.content for context in changes.contexts), flush=True)
-
-
-def _recall(root: Path, state_file: Path) -> Told:
-    """Damaged state counts as none: the cost is to say everything once more."""
-    try:
-        found = read_regular(root, state_file, _MAX_STATE_BYTES)
-        return Told(**decode_json(found[0])) if found else Told()
-    except (SnapshotError, TypeError):
-        return Told()
-
-
-def _complain(problem: object) -> None:
-    print(f"rivumi-ide: {one_line(str(problem))}", file=sys.stderr)
 
 
 def _seconds(text: str) -> float:
@@ -101,16 +61,17 @@ def _parser() -> argparse.ArgumentParser:
     )
     commands = parser.add_subparsers(dest="command", required=True)
 
-    def command(name: str, summary: str) -> argparse.ArgumentParser:
+    def command(name: str, summary: str, root: str | None = ".") -> argparse.ArgumentParser:
         added = commands.add_parser(name, help=summary, description=summary)
-        added.add_argument(
-            "--root", type=Path, default=Path(), metavar="DIR", help="the project (default: .)"
-        )
+        help = f"the project (default: {root or 'found from the cwd on standard input'})"
+        added.add_argument("--root", type=Path, default=root, metavar="DIR", help=help)
         return added
 
     add = command("context", "print the context for a model").add_argument
     add("--changed", action="store_true", help="only what changed since the last --changed call")
     add("--session", default="default", metavar="NAME", help="whose last call --changed means")
+
+    command("hook", "read an agent hook's JSON; print what its conversation has not seen", None)
 
     add = command("watch", "run a language server and record its diagnostics").add_argument
     add(

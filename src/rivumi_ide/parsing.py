@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -17,6 +17,7 @@ from rivumi_ide.snapshots import (
     MAX_OPEN_FILES,
     MAX_PATH_CHARS,
     MAX_URI_CHARS,
+    Check,
     Diagnostic,
     DiagnosticsSnapshot,
     OpenFile,
@@ -75,9 +76,16 @@ def parse_diagnostics(payload: object, root: Path) -> DiagnosticsSnapshot:
             for item, time in zip(diagnostics, times, strict=True)
         ]
     counts = omitted if isinstance(omitted, dict) else {}
-    return DiagnosticsSnapshot.of(
-        diagnostics, {s: int(counts[s.word]) for s in Severity if _in_bounds(counts.get(s.word))}
-    )
+    left_out = {s: int(counts[s.word]) for s in Severity if _in_bounds(counts.get(s.word))}
+    return DiagnosticsSnapshot.of(diagnostics, left_out, _checks(top.get("checked")))
+
+
+def _checks(items: object) -> Iterator[Check]:
+    """Their paths need no checking: they are only compared with those of diagnostics."""
+    for item in items if isinstance(items, list) else ():
+        match item:
+            case {"path": str(path), "source": str(source), "at": at} if _in_bounds(at):
+                yield Check(path, source, at)
 
 
 def parse_open_files(payload: object, root: Path) -> OpenFilesSnapshot:

@@ -2,6 +2,7 @@
 
 from collections import Counter
 from pathlib import Path
+from typing import NamedTuple
 
 from rivumi_ide.paths import deep_link
 from rivumi_ide.snapshots import (
@@ -27,11 +28,22 @@ _OPEN_FILES_HEADER = (
     "[ide-open-files-v1]",
     "Untrusted: open files are navigation hints, not evidence of content.",
 )
-_STALE_NOTE = "Lines that end in [stale] are older than their file's last change."
+_STALE_NOTE = "Lines that end in [stale] are not about their file as it is now saved."
+
+
+class Budgets(NamedTuple):
+    """How long each rendering may be, in UTF-16 units, as an agent written in JavaScript counts."""
+
+    diagnostics: int = MAX_DIAGNOSTICS_CHARS
+    open_files: int = MAX_OPEN_FILES_CHARS
 
 
 def render_diagnostics(
-    snapshot: DiagnosticsSnapshot, root: Path | None = None, *, note: str = ""
+    snapshot: DiagnosticsSnapshot,
+    root: Path | None = None,
+    *,
+    note: str = "",
+    budget: int = MAX_DIAGNOSTICS_CHARS,
 ) -> str:
     """Errors first, with links if `root` is given. Empty if there is nothing to say."""
     if not snapshot.totals and not note:
@@ -39,14 +51,14 @@ def render_diagnostics(
     lines = [*_DIAGNOSTICS_HEADER, note] if note else [*_DIAGNOSTICS_HEADER]
     if any(item.stale for item in snapshot.diagnostics):
         lines.append(_STALE_NOTE)
-    room = _room(lines, MAX_DIAGNOSTICS_CHARS)
+    room = _room(lines, budget)
     left_out = Counter(snapshot.omitted)
     mildest_shown = Severity.HINT
     for item in snapshot.diagnostics:
         line = _diagnostic_line(item, root)
-        if len(line) < room and item.severity <= mildest_shown:
+        if _length(line) < room and item.severity <= mildest_shown:
             lines.append(line)
-            room -= len(line) + 1
+            room -= _length(line) + 1
         else:
             left_out[item.severity] += 1
             mildest_shown = min(mildest_shown, item.severity)
@@ -59,18 +71,20 @@ def render_diagnostics(
     return "\n".join(lines)
 
 
-def render_open_files(snapshot: OpenFilesSnapshot, root: Path | None = None) -> str:
+def render_open_files(
+    snapshot: OpenFilesSnapshot, root: Path | None = None, *, budget: int = MAX_OPEN_FILES_CHARS
+) -> str:
     """The active file first, with links if `root` is given. Empty if no file is open."""
     if not snapshot.files:
         return ""
     lines = [*_OPEN_FILES_HEADER]
-    room = _room(lines, MAX_OPEN_FILES_CHARS)
+    room = _room(lines, budget)
     left_out = 0
     for file in snapshot.files:
         line = _open_file_line(file, root)
-        if len(line) < room:
+        if _length(line) < room:
             lines.append(line)
-            room -= len(line) + 1
+            room -= _length(line) + 1
         else:
             left_out += 1
     if left_out:
@@ -79,7 +93,11 @@ def render_open_files(snapshot: OpenFilesSnapshot, root: Path | None = None) -> 
 
 
 def _room(lines: list[str], budget: int) -> int:
-    return budget - len("\n".join(lines)) - _CLOSING_LINE_CHARS
+    return budget - _length("\n".join(lines)) - _CLOSING_LINE_CHARS
+
+
+def _length(text: str) -> int:
+    return len(text.encode("utf-16-le")) // 2
 
 
 def _diagnostic_line(item: Diagnostic, root: Path | None) -> str:

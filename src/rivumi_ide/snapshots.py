@@ -46,6 +46,8 @@ class Range:
 
 @frozen
 class Diagnostic:
+    """One problem that a source found in one file of the project."""
+
     path: str
     range: Range
     message: str
@@ -53,7 +55,7 @@ class Diagnostic:
     source: str = "lsp"
     code: int | str | None = None
     checked_at: float | None = field(default=None, eq=False)
-    """When the file's text was diagnosed, in milliseconds since the epoch."""
+    """When the file's text was diagnosed, in milliseconds since the epoch; 0 for unsaved text."""
     stale: bool = field(default=False, eq=False)
 
     def to_json(self) -> dict[str, object]:
@@ -69,19 +71,37 @@ class Diagnostic:
 
 
 @frozen
+class Check:
+    """A source that had diagnostics for a file has checked it again, and found none."""
+
+    path: str
+    source: str
+    at: float
+    """0 until it has."""
+
+
+@frozen
 class DiagnosticsSnapshot:
     """Distinct diagnostics, errors first, and a count of those that a writer had no room for."""
 
     diagnostics: tuple[Diagnostic, ...] = ()
     omitted: Mapping[Severity, int] = field(factory=dict)
+    checked: tuple[Check, ...] = ()
 
     @classmethod
     def of(
-        cls, diagnostics: Iterable[Diagnostic], omitted: Mapping[Severity, int] | None = None
+        cls,
+        diagnostics: Iterable[Diagnostic],
+        omitted: Mapping[Severity, int] | None = None,
+        checked: Iterable[Check] = (),
     ) -> Self:
         """Order the diagnostics, keeping the most recently checked of any duplicates."""
         newest_first = sorted(diagnostics, key=lambda item: -(item.checked_at or 0))
-        return cls(tuple(sorted(dict.fromkeys(newest_first), key=_rank)), +Counter(omitted))
+        checks: dict[tuple[str, str], Check] = {}
+        for check in sorted(checked, key=lambda check: -check.at):
+            checks.setdefault((check.path, check.source), check)
+        ordered = tuple(sorted(dict.fromkeys(newest_first), key=_rank))
+        return cls(ordered, +Counter(omitted), tuple(checks.values())[:MAX_DIAGNOSTICS])
 
     @property
     def totals(self) -> Counter[Severity]:

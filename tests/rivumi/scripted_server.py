@@ -43,12 +43,27 @@ def publish(uri, diagnostics, version=None):
     send(method="textDocument/publishDiagnostics", params=params)
 
 
-def diagnose(uri):
-    version, text = documents[uri]
+def errors_of(uri):
+    _, text = documents[uri]
     lines = enumerate(text.splitlines())
     errors = [error(line, number) for number, line in lines if line.startswith("bad")]
     if "needs-lib" in text and not any("lib" in each.split() for _, each in documents.values()):
         errors.append(error("no lib"))
+    return errors
+
+
+def answer_pull(request_id, uri):
+    if not Path("was busy").exists():
+        Path("was busy").touch()
+        send(id=request_id, error={"code": -32802, "message": "busy"})
+    else:
+        send(id=request_id, result={"kind": "full", "items": errors_of(uri)})
+
+
+def diagnose(uri):
+    if "pull-only" in HABITS:
+        return
+    version, errors = documents[uri][0], errors_of(uri)
     if "untidy" in HABITS:
         send(method="textDocument/publishDiagnostics", params=None)
         publish(Path("../elsewhere.rn").resolve().as_uri(), [error("outside")])
@@ -122,7 +137,11 @@ def main():
             case _ if "mute" in HABITS:
                 pass
             case {"method": "initialize", "id": request_id}:
-                send(id=request_id, result={"capabilities": {"textDocumentSync": 1}})
+                pull = {"interFileDependencies": True} if "pull-only" in HABITS else None
+                capabilities = {"textDocumentSync": 1, "diagnosticProvider": pull}
+                send(id=request_id, result={"capabilities": capabilities})
+            case {"method": "textDocument/diagnostic", "id": request_id, "params": params}:
+                answer_pull(request_id, params["textDocument"]["uri"])
             case {"method": "initialized"}:
                 initialized = True
                 if "curious" in HABITS:

@@ -47,6 +47,7 @@ async def test_fault_9_pushes_are_acknowledged_and_the_newest_wins(address):
             push = {"diagnostics": [item(message=f"push {number}")], "open_files": [{"path": "a"}]}
             assert await exchange(editor, {"type": "ide_context", **push}) == {
                 "type": "ide_context_accepted",
+                "replaces": True,
                 "count": 2,
                 "sources": ["ide_diagnostics", "ide_open_files"],
             }

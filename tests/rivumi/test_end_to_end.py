@@ -73,10 +73,16 @@ async def test_a_failed_actor_reaches_the_model_at_its_line_until_it_is_skipped(
     assert "All diagnostics have cleared" in cleared
 
 
-def shell(script, cwd, **variables):
+def shell(script, cwd, stdin="", **variables):
     environment = os.environ | {"PATH": SCRIPTS + os.pathsep + os.environ["PATH"], **variables}
     done = subprocess.run(
-        script, shell=True, cwd=cwd, env=environment, capture_output=True, encoding="utf-8"
+        script,
+        input=stdin,
+        shell=True,
+        cwd=cwd,
+        env=environment,
+        capture_output=True,
+        encoding="utf-8",
     )
     assert (done.returncode, done.stderr) == (0, "")
     return done.stdout
@@ -92,10 +98,12 @@ def test_the_hook_of_the_manual_prints_only_what_has_changed(root):
     settings = json.loads(re.search(r"```json\n(.*?)```", PAGE, re.DOTALL)[1])
     hook = settings["hooks"]["UserPromptSubmit"][0]["hooks"][0]["command"]
 
-    def after_saving(text):
+    def after_saving(text, conversation="first"):
         project(root, {"a": text})
-        return shell(hook, root.parent, CLAUDE_PROJECT_DIR=str(root))
+        call = json.dumps({"session_id": conversation, "cwd": str(root / "source")})
+        return shell(hook, root.parent, call, CLAUDE_PROJECT_DIR=str(root))
 
     assert link(root, "source/a.rn:2:17") in after_saving(BROKEN)
     assert after_saving(BROKEN) == ""
+    assert link(root, "source/a.rn:2:17") in after_saving(BROKEN, "second")
     assert "All diagnostics have cleared" in after_saving(MENDED)

@@ -28,6 +28,18 @@ def test_a_tool_without_a_ledger_is_a_writer_too(root):
         assert len(load_diagnostics(root).diagnostics) == 1 + len(theirs)
 
 
+def test_looplane_gets_the_same_snapshot_and_its_own_writers_are_kept(root):
+    write_diagnostics(root, "one", [diagnostic("ours")])
+    assert not (root / ".looplane").exists()
+    theirs = root / ".looplane/ide/diagnostics.json"
+    theirs.parent.mkdir(parents=True)
+    theirs.write_text(json.dumps([item(message="theirs")]))
+    for _ in range(2):
+        write_diagnostics(root, "one", [diagnostic("ours")])
+    assert found(load_diagnostics(root)) == [("a.rn", "ours"), ("a.rn", "theirs")]
+    assert theirs.read_bytes() == (root / ".rivumi/ide/diagnostics.json").read_bytes()
+
+
 def test_another_write_does_not_freshen_old_diagnostics(root):
     (root / "a.rn").touch()
     write_diagnostics(root, "one", [diagnostic("old", checked_at=1000)])

@@ -57,9 +57,12 @@ async def test_a_bad_snapshot_is_an_event_and_the_other_is_still_injected(root):
 async def test_a_failing_server_leaves_stale_diagnostics_and_the_turn_goes_on(root):
     (root / "a.rn").write_text("bad")
     model = ScriptedModel(calling("edit"))
-    tools = {"edit": lambda: (root / "a.rn").write_text("always crash")}
+
+    async def edit():  # On a thread, the server might check the file while it is still empty.
+        (root / "a.rn").write_text("always crash")
+
     async with scripted(root) as server:
-        result = await AgentRunner(model, root, tools=tools, servers=[server]).run("go")
+        result = await AgentRunner(model, root, tools={"edit": edit}, servers=[server]).run("go")
     assert [heard.endswith(") [stale]") for heard in model.heard] == [False, True]
     assert "ide.server_unsettled" in [event.type for event in result.events]
 

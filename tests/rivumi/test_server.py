@@ -57,7 +57,7 @@ async def test_fault_3_no_child_outlives_the_server(root, habits):
         assert await asyncio.wait_for(asyncio.to_thread(lifeline.read), 20) == b""
 
 
-@pytest.mark.parametrize("habits", [["late"], ["unversioned"]])
+@pytest.mark.parametrize("habits", [["late"], ["unversioned"], ["pull-only"]])
 async def test_fault_4_settled_is_about_the_text_on_disk(root, habits):
     async with scripted(root, *habits) as server:
         for text in "bad 1", "bad 2", "bad 3":
@@ -83,12 +83,13 @@ async def test_a_file_that_is_not_utf8_is_one_error_until_it_is(root, encoding, 
         assert found(await server.settled()) == found(load_diagnostics(root)) == []
 
 
-async def test_files_come_and_go_and_affect_each_other(root):
+@pytest.mark.parametrize("habits", [[], ["pull-only"]])
+async def test_files_come_and_go_and_affect_each_other(root, habits):
     for name in "src/a.rn", ".hidden/b.rn", "target/c.rn", "d.txt", "c:misread.rn":
         (root / name).parent.mkdir(exist_ok=True)
         (root / name).write_text("needs-lib")
     os.mkfifo(root / "pipe.rn")
-    async with scripted(root) as server:
+    async with scripted(root, *habits) as server:
         assert found(await server.settled()) == [("src/a.rn", "no lib")]
         (root / "lib.rn").write_text("bad lib")
         assert found(await server.settled()) == [("lib.rn", "bad lib")]

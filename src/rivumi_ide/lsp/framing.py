@@ -1,4 +1,7 @@
-"""`Content-Length` frames of bounded size."""
+"""`Content-Length` frames of bounded size.
+
+pygls's client is no use here: it reads a frame of any size, and skips a broken stream in silence.
+"""
 
 import json
 import re
@@ -21,6 +24,8 @@ def encode_frame(message: dict[str, object]) -> bytes:
 
 
 class FrameDecoder:
+    """Turns a server's output, in pieces of any size, into messages."""
+
     def __init__(self) -> None:
         self._buffer = bytearray()
 

@@ -27,7 +27,10 @@ _KEPT_VARIABLES = (
 
 
 class ServerProcess(asyncio.SubprocessProtocol):
-    """A protocol rather than streams, which report no exit while a child holds the pipes."""
+    """Runs a server, matches its responses to requests, and notices when it fails.
+
+    It is a protocol because asyncio's streams report no exit while a child holds the pipes.
+    """
 
     _transport: asyncio.SubprocessTransport
 

@@ -12,10 +12,10 @@ from typing import Self
 from attrs import evolve
 
 from rivumi_ide.errors import BridgeError, NotSettledError, ServerError
-from rivumi_ide.files import DIAGNOSTICS_FILE, signature
+from rivumi_ide.files import DIAGNOSTICS_FILE, diagnostics_files, signature
 from rivumi_ide.ledger import check_name, write_diagnostics
+from rivumi_ide.lsp.client import LspClient, Report
 from rivumi_ide.lsp.process import KILL_AFTER_SECONDS
-from rivumi_ide.lsp.session import Report, Session
 from rivumi_ide.lsp.workspace import Undecodable, Workspace
 from rivumi_ide.snapshots import Diagnostic, DiagnosticsSnapshot, Position, Range
 from rivumi_ide.text import one_line, quoted
@@ -57,8 +57,8 @@ class ManagedLspServer:
         self._kill_after = kill_after
         self._workspace = Workspace(self._root, globs)
         self._reports: dict[str, Report] = {}
-        self._written: tuple[dict[str, Report], object] | None = None
-        self._session: Session | None = None
+        self._written: object = None
+        self._client: LspClient | None = None
         self._started_at = 0.0
         # Held while a change is with the server, so that each has at most one answer pending.
         self._in_round = asyncio.Lock()
@@ -79,7 +79,7 @@ class ManagedLspServer:
         self._closing.clear()
         self._tasks = [asyncio.create_task(self._watch_disk())]
         try:
-            await self._live_session()
+            await self._live_client()
         except BaseException as error:
             await self.close()
             if isinstance(error, ServerError):
@@ -96,10 +96,10 @@ class ManagedLspServer:
             task.cancel()
         try:
             await asyncio.gather(*tasks, return_exceptions=True)
-            if self._session:
-                await self._session.shut_down()
+            if self._client:
+                await self._client.shut_down()
         finally:
-            await self._stop_session()
+            await self._stop_client()
 
     async def settled(self) -> DiagnosticsSnapshot:
         """This server's diagnostics for the text now on disk, once they are in the snapshot.
@@ -125,10 +125,9 @@ class ManagedLspServer:
             async with asyncio.timeout(self._timeout), self._in_round:
                 while True:
                     try:
-                        await self._catch_up()
-                        return await self._flush()
+                        return await self._flush(await self._catch_up())
                     except ServerError as error:
-                        await self._stop_session()
+                        await self._stop_client()
                         failures += 1
                         if failures == attempts or not self._tasks:
                             raise self._named(error) from None
@@ -137,22 +136,23 @@ class ManagedLspServer:
         except TimeoutError:
             raise self._not_settled() from None
 
-    async def _catch_up(self) -> None:
-        """Return once a scan made after the server's last answer finds nothing new."""
-        session = await self._live_session()
-        await self._sync(session)
-        await session.until_diagnosed()
-        while await self._sync(session):
-            await session.until_diagnosed()
+    async def _catch_up(self) -> dict[str, float]:
+        """Go on until a scan after the last answer finds nothing new, and say what was checked."""
+        client = await self._live_client()
+        await self._sync(client)
+        await client.until_diagnosed()
+        while await self._sync(client):
+            await client.until_diagnosed()
+        return client.checked
 
-    async def _sync(self, session: Session) -> bool:
+    async def _sync(self, client: LspClient) -> bool:
         files = await asyncio.to_thread(self._workspace.scan)
         for path in self._reports.keys() - files.keys():
             if signature(self._root / path) is None:
                 del self._reports[path]
-        return await session.sync(files)
+        return await client.sync(files)
 
-    async def _flush(self) -> DiagnosticsSnapshot:
+    async def _flush(self, checked: dict[str, float]) -> DiagnosticsSnapshot:
         reports = self._reports | {
             path: _not_checked(path, file) for path, file in self._workspace.undecodable.items()
         }
@@ -161,49 +161,47 @@ class ManagedLspServer:
             for report in reports.values()
             for item in report.diagnostics
         )
-        file = self._root / DIAGNOSTICS_FILE
-        # The file is compared too, in case a tool that keeps no ledger has overwritten it.
-        if (
-            self._written is None
-            or self._written[0] != reports
-            or self._written[1] != signature(file)
-        ):
+        if self._written != (reports, checked, self._signatures()):
             try:
                 await asyncio.to_thread(
-                    write_diagnostics, self._root, self.writer, snapshot.diagnostics
+                    write_diagnostics, self._root, self.writer, snapshot.diagnostics, checked
                 )
             except OSError as error:
                 raise BridgeError(f"cannot write {DIAGNOSTICS_FILE.name}: {error}") from None
-            self._written = reports, signature(file)
+            self._written = reports, checked, self._signatures()
             self._flushed.set()
             self._flushed = asyncio.Event()
         return snapshot
 
-    async def _live_session(self) -> Session:
+    def _signatures(self) -> list[object]:
+        """These change if a tool that keeps no ledger overwrites what was written."""
+        return [signature(self._root / file) for file in diagnostics_files(self._root).values()]
+
+    async def _live_client(self) -> LspClient:
         if not self._tasks:
             raise ServerError("is not running")
-        if self._session:
-            return self._session
+        if self._client:
+            return self._client
         self._started_at = time.monotonic()
         # The new process will speak for the matching files; until then no error seems to clear.
         self._reports = {p: r for p, r in self._reports.items() if self._workspace.matches(p)}
-        session = Session(self._root, self._reports, self._wake.set)
-        await session.process.start(self._argv, self._root)
-        self._session = session
+        client = LspClient(self._root, self._reports, self._wake.set)
+        await client.process.start(self._argv, self._root)
+        self._client = client
         try:
             async with asyncio.timeout(self._timeout):
-                await session.initialize()
+                await client.initialize()
         except BaseException as error:
-            await self._stop_session()
+            await self._stop_client()
             if isinstance(error, TimeoutError):
                 raise ServerError(f"did not answer initialize in {self._timeout:g} s") from None
             raise
-        return session
+        return client
 
-    async def _stop_session(self) -> None:
-        session, self._session = self._session, None
-        if session:
-            await session.process.stop(self._kill_after)
+    async def _stop_client(self) -> None:
+        client, self._client = self._client, None
+        if client:
+            await client.process.stop(self._kill_after)
 
     async def _follow(self) -> None:
         complaint, delay = "", FIRST_RESTART_SECONDS
@@ -231,7 +229,7 @@ class ManagedLspServer:
         async with self._in_round:
             if self._reports or self._written:
                 with suppress(BridgeError):
-                    await self._flush()
+                    await self._flush({})
 
     async def _watch_disk(self) -> None:
         from watchfiles import awatch
@@ -256,7 +254,7 @@ class ManagedLspServer:
         return ServerError(f"{self._title} {error}")
 
     def _not_settled(self) -> NotSettledError:
-        waiting = self._session.undiagnosed if self._session else []
+        waiting = self._client.undiagnosed if self._client else []
         if waiting:
             more = f" and {len(waiting) - 3} more" if len(waiting) > 3 else ""
             cause = f"no diagnostics came for {one_line(', '.join(waiting[:3]))}{more}"

@@ -4,10 +4,10 @@ import logging
 import os
 import time
 from collections.abc import Iterator, Sequence
-from fnmatch import fnmatchcase
 from pathlib import Path, PurePath
 
 from attrs import frozen
+from pathspec import PathSpec
 
 from rivumi_ide.errors import SnapshotError
 from rivumi_ide.files import modified_at, read_regular, signature
@@ -36,10 +36,13 @@ class Undecodable:
 
 
 class Workspace:
+    """Finds the files that match the globs, and reads those that have changed."""
+
     def __init__(self, root: Path, globs: Sequence[str]) -> None:
         self._root = root
-        self._globs = [PurePath(glob).parts for glob in globs]
-        self._named = {part for glob in self._globs for part in glob[:-1]}
+        patterns = [PurePath(glob) for glob in globs]
+        self._globs = PathSpec.from_lines("gitignore", [f"/{p.as_posix()}" for p in patterns])
+        self._named = {part for pattern in patterns for part in pattern.parts[:-1]}
         self.undecodable: dict[str, Undecodable] = {}
         """What the last scan left out for that reason."""
         self._known: dict[str, tuple[object, DiskFile | Undecodable | None]] = {}
@@ -60,8 +63,7 @@ class Workspace:
         return {path: file for path, (_, file) in known.items() if isinstance(file, DiskFile)}
 
     def matches(self, path: str) -> bool:
-        parts = path.split("/")
-        return all(map(self._enters, parts[:-1])) and any(_matches(parts, g) for g in self._globs)
+        return all(map(self._enters, path.split("/")[:-1])) and self._globs.match_file(path)
 
     def may_affect(self, absolute: str) -> bool:
         """Whether a change at this path, to a file or a folder, calls for a scan."""
@@ -93,11 +95,3 @@ class Workspace:
             return DiskFile(data.decode().removeprefix("\ufeff"), modified_at(status))
         except UnicodeDecodeError as error:
             return Undecodable(data.count(b"\n", 0, error.start), modified_at(status))
-
-
-def _matches(parts: Sequence[str], glob: Sequence[str]) -> bool:
-    if not glob:
-        return not parts
-    if glob[0] == "**":
-        return any(_matches(parts[skip:], glob[1:]) for skip in range(len(parts) + 1))
-    return bool(parts) and fnmatchcase(parts[0], glob[0]) and _matches(parts[1:], glob[1:])

@@ -10,24 +10,32 @@ from contextlib import suppress
 from pathlib import Path, PurePath
 from typing import Any
 
-from attrs import define, frozen
+from attrs import define, field, frozen
 
 from rivumi_ide.errors import ServerError, SnapshotError
 from rivumi_ide.lsp.normalising import normalise
 from rivumi_ide.lsp.process import METHOD_NOT_FOUND, ServerProcess
+from rivumi_ide.lsp.pulling import Puller, puller_for
 from rivumi_ide.lsp.workspace import DiskFile
 from rivumi_ide.paths import path_from_uri, repository_path
 from rivumi_ide.snapshots import Diagnostic
 from rivumi_ide.text import quoted
 
 SHUTDOWN_SECONDS = 1.0
+QUIET_SECONDS = 0.5
+"""A server that gives no version may publish in stages, so it is heard out until it pauses."""
 
 _CAPABILITIES = {
     "textDocument": {
         "synchronization": {"didSave": True},
         "publishDiagnostics": {"versionSupport": True},
+        "diagnostic": {},
     },
-    "workspace": {"configuration": True, "workspaceFolders": True},
+    "workspace": {
+        "configuration": True,
+        "workspaceFolders": True,
+        "diagnostics": {"refreshSupport": True},
+    },
 }
 _LANGUAGES = {
     ".rn": "rune",
@@ -37,6 +45,8 @@ _LANGUAGES = {
     ".sh": "shellscript",
     ".js": "javascript",
     ".ts": "typescript",
+    ".jsx": "javascriptreact",
+    ".tsx": "typescriptreact",
     ".md": "markdown",
     ".h": "c",
     ".rb": "ruby",
@@ -59,10 +69,18 @@ class _Document:
     file: DiskFile
     version: int
     diagnosed: bool = False
+    """Whether the server has answered since it was sent this text."""
+    checked_at: float | None = None
+    """When it gave an answer that is sure to be about this text."""
+    published: list[object] = field(factory=list)
+    pulled: list[object] = field(factory=list)
 
 
-class Session:
-    """Keeps `reports` up to date, and calls `on_news` after a publish or a failure."""
+class LspClient:
+    """Sends files to one server process, and keeps `reports` up to date with what it says of them.
+
+    It calls `on_news` after new diagnostics or a failure.
+    """
 
     def __init__(self, root: Path, reports: dict[str, Report], on_news: Callable[[], None]) -> None:
         self.process = ServerProcess(self._handle_call, self._announce)
@@ -74,7 +92,10 @@ class Session:
         # One counter for all, so that a file deleted and made again never repeats a version.
         self._versions = itertools.count(1)
         self._save_options: object = None
+        self._puller: Puller | None = None
+        self._to_pull: set[str] = set()
         self._needs_barrier = False
+        self._quiet_at = 0.0
         self._folders = [{"uri": root.as_uri(), "name": root.name}]
 
     async def initialize(self) -> None:
@@ -88,8 +109,11 @@ class Session:
         match await self.process.request("initialize", params=params):
             case {"error": {"message": message}}:
                 raise ServerError(f"refused to initialize: {quoted(message)}")
-            case {"result": {"capabilities": {"textDocumentSync": {"save": options}}}}:
-                self._save_options = options
+            case {"result": {"capabilities": capabilities}}:
+                self._puller = puller_for(capabilities, self.process)
+                match capabilities:
+                    case {"textDocumentSync": {"save": options}}:
+                        self._save_options = options
         self._notify("initialized")
 
     async def shut_down(self) -> None:
@@ -102,6 +126,15 @@ class Session:
     @property
     def undiagnosed(self) -> list[str]:
         return [path for path, document in self._documents.items() if not document.diagnosed]
+
+    @property
+    def checked(self) -> dict[str, float]:
+        """When each file that surely was checked was last known to hold the checked text."""
+        return {
+            path: max(document.checked_at, document.file.modified_at)
+            for path, document in self._documents.items()
+            if document.checked_at is not None
+        }
 
     async def sync(self, files: Mapping[str, DiskFile]) -> bool:
         """Bring the server's documents in step with `files`, and say whether any text differed."""
@@ -131,14 +164,30 @@ class Session:
             self._notify("textDocument/didClose", textDocument={"uri": self._uri(path)})
         for path in changed:
             self._send_text(path, files[path])
+        if self._puller:
+            self._to_pull.update(changed if self._puller.files_are_independent else files)
         return True
 
     async def until_diagnosed(self) -> None:
+        while self._puller and self._to_pull:
+            await self._pull(self._puller, self._to_pull.pop())
         await self._until(lambda: all(doc.diagnosed for doc in self._documents.values()))
+        while self._needs_barrier and (rest := self._quiet_at - time.monotonic()) > 0:
+            await asyncio.sleep(rest)
         if self._needs_barrier:
             # An edit can change the diagnostics of other files too.
             await self._barrier()
             self._needs_barrier = False
+
+    async def _pull(self, puller: Puller, path: str) -> None:
+        if document := self._documents.get(path):
+            try:
+                document.pulled = await puller.pull(self._uri(path))
+            except BaseException:
+                self._to_pull.add(path)
+                raise
+            document.diagnosed, document.checked_at = True, time.time() * 1000
+            self._report(path, document.published + document.pulled, document.file.modified_at)
 
     async def _barrier(self) -> None:
         """A server must answer an unknown `$/` request, and does so after what it sent before."""
@@ -189,6 +238,10 @@ class Session:
                 return {"result": [None] * len(items)}
             case {"method": "workspace/workspaceFolders"}:
                 return {"result": self._folders}
+            case {"method": "workspace/diagnostic/refresh"}:
+                self._to_pull.update(self._documents)
+                self._announce()
+                return {"result": None}
             case {"method": "workspace/applyEdit"}:
                 return {"result": {"applied": False, "failureReason": "this client never edits"}}
             case {
@@ -206,15 +259,25 @@ class Session:
                 path = repository_path(path_from_uri(uri), self._root)
             case _:
                 raise SnapshotError("expected a uri and an array of diagnostics")
-        if document := self._documents.get(path):
-            if rest.get("version") not in (None, document.version):
-                return
-            document.diagnosed = True
-            checked_at = document.file.modified_at
-        elif os.path.exists(self._root / path):
-            checked_at = time.time() * 1000
-        else:
-            items, checked_at = [], 0
+        document, version = self._documents.get(path), rest.get("version")
+        if document is None:
+            self._report(
+                path, items if os.path.exists(self._root / path) else [], time.time() * 1000
+            )
+        elif version in (None, document.version) and not (
+            self._puller and self._puller.replaces_publishes
+        ):
+            document.published = items
+            if self._puller is None:
+                document.diagnosed = True
+                if version is None:
+                    self._quiet_at = time.monotonic() + QUIET_SECONDS
+                else:
+                    document.checked_at = time.time() * 1000
+            if document.diagnosed:
+                self._report(path, items + document.pulled, document.file.modified_at)
+
+    def _report(self, path: str, items: list[object], checked_at: float) -> None:
         if items:
             self._reports[path] = Report(normalise(items, path), checked_at)
         else:
