@@ -1,29 +1,28 @@
-/** Commands for an actor's messages, lifecycle, state and behavior. */
+/** Commands for an actor's messages, lifecycle, state and files. */
 import * as vscode from "vscode";
-import { openDocument } from "../documents/tabs";
-import { type ActorFile, actorUri, sourceUri } from "../documents/uris";
+import { openDocument, tabsOf } from "../documents/tabs";
+import { type ActorFile, actorFileOf, actorUri } from "../documents/uris";
 import { naturalMailbox, parseMailbox, readLogLevel } from "../values/actorText";
-import { parseSourcePath } from "../values/input";
 import { printJson } from "../values/json";
-import { parseNatural, toNatural, toTagged } from "../values/portable";
+import { actorName } from "../values/labels";
+import { parseNatural, toTagged } from "../values/portable";
 import { LOG_LEVELS } from "../wire/protocol";
+import { connect } from "./connecting";
 import type { Commands, Context } from "./context";
 import { ask, insist, pick } from "./prompts";
-import { type ActorTarget, actorTarget, pickSource } from "./targets";
+import { type ActorTarget, actorTarget } from "./targets";
 
-export const JSON_HINT = 'JSON without floats. An actor is {"$actor": "@..."}.';
+export const JSON_HINT =
+  'JSON, with markers for what it lacks: {"$actor": "@..."}, {"$some": 1}, {"$tuple": [1, 2]}.';
 
 const SYSTEM_MESSAGES = {
   "runa.pause": "pause_actor",
   "runa.resume": "resume_actor",
-  "runa.stop": "stop_actor",
-  "runa.kill": "kill_actor",
   "runa.restart": "restart_actor",
   "runa.skip": "skip_message",
-  "runa.reload": "reload_actor",
 } as const;
 
-type ActorCommand = (target: ActorTarget, given: unknown) => Promise<unknown>;
+export type ActorCommand = (target: ActorTarget, given: unknown) => Promise<unknown>;
 
 /** Turns commands that take an actor into commands that first find it. */
 export function onActor({ client }: Context, commands: Record<string, ActorCommand>): Commands {
@@ -35,15 +34,36 @@ export function onActor({ client }: Context, commands: Record<string, ActorComma
   );
 }
 
-export function actorCommands(context: Context): Commands {
-  const { client, report } = context;
+export async function showActorFile({ client }: Context, target: ActorTarget, file: ActorFile) {
+  const { image, actor_ref } = target;
+  const uri = actorUri(image, target, file);
+  await image.call("inspect_actor", { actor_ref }); // a document would outlast a removed actor
+  if (openDocument(uri)) await client.refresh();
+  await vscode.window.showTextDocument(uri);
+  return uri;
+}
 
-  const show = async ({ image, actor_ref }: ActorTarget, file: ActorFile) => {
-    const uri = actorUri(image, actor_ref, file);
-    await image.call("inspect_actor", { actor_ref }); // a document would outlast a removed actor
-    if (openDocument(uri)) await client.refresh();
-    await vscode.window.showTextDocument(uri);
-    return uri;
+/** Replaces the tab of an actor's file from an ended connection with that of the live file. */
+async function reopen(context: Context, given: unknown): Promise<vscode.Uri> {
+  const old = given instanceof vscode.Uri ? given : vscode.window.activeTextEditor?.document.uri;
+  const found = old && actorFileOf(old);
+  if (!found) throw new Error("Open a file of an actor first.");
+  if (!context.client.image) await connect(context);
+  const target = await actorTarget(context.client, { actor_ref: found.ref });
+  const uri = await showActorFile(context, target, found.file);
+  const replaced = tabsOf(old).filter((tab) => !tab.isDirty && old.authority !== uri.authority);
+  await vscode.window.tabGroups.close(replaced, true);
+  return uri;
+}
+
+export function actorCommands(context: Context): Commands {
+  const { report } = context;
+
+  const remove = (op: "stop_actor" | "kill_actor", verb: string, detail: string): ActorCommand => {
+    return async (target) => {
+      if (target.isPicked) await insist(`${verb} ${actorName(target)}?`, verb, detail);
+      await target.image.call(op, { actor_ref: target.actor_ref });
+    };
   };
 
   const systemMessages = Object.entries(SYSTEM_MESSAGES).map(([id, op]): [string, ActorCommand] => [
@@ -53,29 +73,35 @@ export function actorCommands(context: Context): Commands {
     },
   ]);
 
-  return onActor(context, {
+  const commands = onActor(context, {
     ...Object.fromEntries(systemMessages),
-    "runa.inspect": (target) => show(target, "snapshot"),
-    "runa.editBehavior": (target) => show(target, "behavior"),
+    "runa.stop": remove(
+      "stop_actor",
+      "Stop",
+      "It shuts down, and then its state is gone for good.",
+    ),
+    "runa.kill": remove("kill_actor", "Kill", "It ends at once, and its state is gone for good."),
+    "runa.inspect": (target) => showActorFile(context, target, "snapshot"),
+    "runa.openLog": (target) => showActorFile(context, target, "actor.log"),
     "runa.copyActorReference": async ({ actor_ref }) => vscode.env.clipboard.writeText(actor_ref),
 
-    async "runa.send"({ image, actor_ref }, given) {
-      const options = { title: "Send Message", prompt: JSON_HINT, placeHolder: '{"op": "inc"}' };
+    async "runa.send"(target, given) {
+      const { image, actor_ref } = target;
+      const options = {
+        title: `Send Message to ${actorName(target)}`,
+        prompt: JSON_HINT,
+        placeHolder: '{"op": "inc"}',
+      };
       const message = toTagged(await ask(given, options, parseNatural));
       await image.call("send_message", { actor_ref, message });
-      report.log.info(`Queued a message for ${actor_ref}.`);
-    },
-
-    async "runa.become"({ image, actor_ref }, given) {
-      const path =
-        typeof given === "string" ? parseSourcePath(given) : await pickSource(image, "Become");
-      await image.call("become_actor", { actor_ref, path });
+      report.log.info(`Queued a message for ${actorName(target)}.`);
     },
 
     async "runa.editState"({ image, actor_ref }, given) {
-      const value = printJson(toNatural((await image.editableActor(actor_ref)).state));
+      const { state } = await image.editableActor(actor_ref);
+      const value = printJson(state);
       const options = { title: "Edit Actor State", prompt: JSON_HINT, value };
-      await image.setState(actor_ref, await ask(given, options, parseNatural));
+      await image.editState(actor_ref, state, await ask(given, options, parseNatural));
     },
 
     async "runa.editMailbox"({ image, actor_ref }, given) {
@@ -85,7 +111,7 @@ export function actorCommands(context: Context): Commands {
         prompt: "A restart retries the reserved message. Empty that list to drop it.",
         value: printJson(naturalMailbox(seen)),
       };
-      await image.editMailbox(actor_ref, seen.queued, await ask(given, options, parseMailbox));
+      await image.editMailbox(actor_ref, seen, await ask(given, options, parseMailbox));
     },
 
     async "runa.setLogLevel"({ image, actor_ref }, given) {
@@ -101,29 +127,6 @@ export function actorCommands(context: Context): Commands {
           : await pick(choices, "Set Actor Log Level");
       await image.call("set_log_level", { actor_ref, level });
     },
-
-    async "runa.goToBehavior"({ image, actor_ref }) {
-      const { behavior_path: path } = await image.call("inspect_actor", { actor_ref });
-      await image.call("read_source", { path }); // a failed actor can outlive its source
-      return (await vscode.window.showTextDocument(sourceUri(image, path))).document.uri;
-    },
-
-    async "runa.updateBehavior"({ image, actor_ref }) {
-      const { path, source_id, temporary } = await image.call("get_behavior", { actor_ref });
-      if (!temporary) throw new Error("The actor has no saved temporary behavior.");
-      const working = await image.call("read_source", { path });
-      await insist(
-        `Replace the working source of ${path} with this actor's behavior?`,
-        "Update Source",
-        "Only saved text is copied. Nothing is committed, and no other actor is reloaded.",
-      );
-      await image.call("promote_behavior", {
-        actor_ref,
-        expected_path: path,
-        expected_behavior_id: source_id,
-        expected_source_id: working.source_id,
-      });
-      report.info(`Updated ${path}.`);
-    },
   });
+  return { ...commands, "runa.reopen": (uri) => reopen(context, uri) };
 }

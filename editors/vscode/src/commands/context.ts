@@ -1,12 +1,15 @@
+/** What every command is given, and how commands are registered. */
 import * as vscode from "vscode";
 import type { Client } from "../client";
 import type { Versions } from "../documents/versions";
 import type { Reporter } from "../report";
+import type { Sessions } from "../tools/sessions";
 
 export interface Context {
   readonly client: Client;
   readonly report: Reporter;
   readonly versions: Versions;
+  readonly sessions: Sessions;
 }
 
 /** Arguments come from menus, key bindings and other extensions, so nothing is known of them. */

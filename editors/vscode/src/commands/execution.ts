@@ -1,6 +1,6 @@
 /** Looking at an actor's stack, and breakpoints and steps without a debug session. */
 import { parseLines } from "../values/input";
-import { executionSummary } from "../values/labels";
+import { actorName, executionSummary } from "../values/labels";
 import type { Execution, Frame, StepMode } from "../wire/protocol";
 import { onActor } from "./actors";
 import type { Commands, Context } from "./context";
@@ -19,10 +19,11 @@ export function executionCommands(context: Context): Commands {
   const step = (mode: StepMode) => async (target: ActorTarget) => {
     const { image, actor_ref } = target;
     const { reason, error, execution } = await image.call("step_actor", { actor_ref, mode });
-    report.log.info(`Step ${mode} of ${actor_ref} ended: ${reason}.`);
+    report.log.info(`Step ${mode} of ${actorName(target)} ended: ${reason}.`);
     const notice = STEP_NOTICES[reason];
     if (notice) report.info(notice);
-    if (reason === "failed") report.error(`${actor_ref} failed: ${error ?? "no reason given"}`);
+    if (reason === "failed")
+      report.error(`${actorName(target)} failed: ${error ?? "no reason given"}`);
     const location = execution?.frames[0]?.location;
     if (location) await versions.showLocation(image, location, execution.sources);
     else versions.clearHighlight();
@@ -34,10 +35,11 @@ export function executionCommands(context: Context): Commands {
     "runa.stepOver": step("over"),
     "runa.stepOut": step("out"),
 
-    async "runa.inspectExecution"({ image, actor_ref }, index) {
+    async "runa.inspectExecution"(target, index) {
+      const { image, actor_ref } = target;
       const execution = await image.call("inspect_execution", { actor_ref });
       if (execution.frames.length === 0) {
-        report.info(`${actor_ref} is ${execution.status} and has no active stack.`);
+        report.info(`${actorName(target)} is ${execution.status} and has no active stack.`);
         return undefined;
       }
       const frame = await chooseFrame(execution, index);
@@ -45,7 +47,8 @@ export function executionCommands(context: Context): Commands {
       return versions.showLocation(image, frame.location, execution.sources);
     },
 
-    async "runa.setBreakpoints"({ image, actor_ref }, given) {
+    async "runa.setBreakpoints"(target, given) {
+      const { image, actor_ref } = target;
       const options = {
         title: "Set Actor Breakpoints",
         prompt: "Lines of the actor's loaded source, separated by commas. Blank clears them.",
@@ -58,7 +61,7 @@ export function executionCommands(context: Context): Commands {
           .filter((breakpoint) => breakpoint.verified === verified)
           .map(({ id }) => id)
           .join(", ");
-      const summary = `Breakpoints of ${actor_ref}: ${where(true) || "none"}.`;
+      const summary = `Breakpoints of ${actorName(target)}: ${where(true) || "none"}.`;
       if (where(false)) report.warn(`${summary} Unverified, for lack of code: ${where(false)}.`);
       else report.info(summary);
       return breakpoints.map(({ id, verified }) => ({ line: id, verified }));

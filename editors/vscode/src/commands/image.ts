@@ -1,28 +1,15 @@
-/** Commands for the connection and the scheduler. */
+/** Commands for the image as a whole: refreshing it, and its scheduler. */
 import * as vscode from "vscode";
-import type { Client } from "../client";
 import { plural } from "../support/text";
 import { parseTickCount } from "../values/input";
-import { DEFAULT_ADDRESS, parseAddress } from "../wire/address";
 import type { Commands, Context } from "./context";
 import { ask } from "./prompts";
-
-export async function connect(client: Client, given?: unknown): Promise<void> {
-  const options = {
-    title: "Connect to Local Image",
-    prompt: "The address that runa serve printed. There is no login: connect only to your own.",
-    value: vscode.workspace.getConfiguration("runa").get("address", DEFAULT_ADDRESS),
-  };
-  await client.connect(await ask(given, options, parseAddress));
-}
 
 export function imageCommands({ client, report, versions }: Context): Commands {
   const setScheduler = (running: boolean) => async () => {
     await client.requireImage().call("set_scheduler", { running });
   };
   return {
-    "runa.connect": (address) => connect(client, address),
-    "runa.disconnect": () => client.disconnect(),
     "runa.refresh": async () => {
       await client.requireImage().call("describe_image", {});
     },

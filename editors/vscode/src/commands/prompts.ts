@@ -34,11 +34,13 @@ export async function pick<T>(choices: Choice<T>[], title: string, hint?: string
     ...choice,
     label: withoutIcons(choice.label),
     description: choice.description && withoutIcons(choice.description),
+    detail: choice.detail && withoutIcons(choice.detail),
   }));
   const options = { title, placeHolder: hint, matchOnDescription: true, ignoreFocusOut: true };
   return answered(await vscode.window.showQuickPick(items, options)).value;
 }
 
+/** Shows a warning that must be answered. True if the user chooses `action`. */
 export async function confirm(question: string, action: string, detail?: string): Promise<boolean> {
   const answer = await vscode.window.showWarningMessage(question, { modal: true, detail }, action);
   return answer === action;

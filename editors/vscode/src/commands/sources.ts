@@ -2,9 +2,10 @@
 import * as vscode from "vscode";
 import { renameSource } from "../documents/sourceFiles";
 import { tabsOf } from "../documents/tabs";
-import { sourceUri } from "../documents/uris";
+import { treeUri, workingUri } from "../documents/working";
 import { plural } from "../support/text";
-import { parseSourcePath } from "../values/input";
+import { actorName, revisionSummary } from "../values/labels";
+import { parseNewSourcePath, parseSourcePath } from "../values/input";
 import { parseNatural } from "../values/portable";
 import { JSON_HINT } from "./actors";
 import type { Commands, Context } from "./context";
@@ -19,7 +20,7 @@ export function sourceCommands({ client, report, versions }: Context): Commands 
     const state = await ask(stateText, options, parseNatural);
     await saveFirst(target, "Spawn");
     const actor_ref = await target.image.spawn(target.path, state);
-    report.info(`Spawned ${actor_ref} from ${target.path}.`);
+    report.info(`Spawned ${actorName({ actor_ref, name: null })} from ${target.path}.`);
     return actor_ref;
   };
 
@@ -48,15 +49,20 @@ export function sourceCommands({ client, report, versions }: Context): Commands 
 
     async "runa.newSource"(directory, given) {
       const image = client.requireImage();
-      const folder = /^\/source\/(.+)(?<!\.rn)$/.exec(uriOf(directory)?.path ?? "")?.[1];
+      const uri = uriOf(directory);
+      const folder = uri && /^\/source\/(.+)(?<!\.rn)$/.exec(uri.path)?.[1];
       const prefix = folder === undefined ? "" : `${folder}/`;
       const options = {
         title: "New Source File",
-        prompt: `A path below source/${prefix}, such as ${prefix ? "greeter" : "actors/greeter"}`,
+        prompt: `A path below source/, such as ${prefix || "actors/"}greeter`,
+        value: prefix,
+        valueSelection: [prefix.length, prefix.length] as [number, number],
       };
-      const path = prefix + (await ask(given, options, parseSourcePath));
+      // The prompt shows the whole path, but automation gives one below the folder.
+      const start = typeof given === "string" ? prefix : "";
+      const path = await ask(given, options, (text) => parseNewSourcePath(text, start));
       await image.call("write_source", { path, text: NEW_SOURCE });
-      return (await vscode.window.showTextDocument(sourceUri(image, path))).document.uri;
+      return (await vscode.window.showTextDocument(await treeUri(image, path))).document.uri;
     },
 
     async "runa.renameSource"(uri, given) {
@@ -67,11 +73,12 @@ export function sourceCommands({ client, report, versions }: Context): Commands 
         prompt: "Its history moves too.",
         value: path,
       };
-      const newPath = await ask(given, options, parseSourcePath);
+      const parse = path.startsWith("source/") ? parseSourcePath : parseNewSourcePath;
+      const newPath = await ask(given, options, parse);
       if (newPath === path) return undefined;
       await saveFirst(target, "Rename");
       if (!(await renameSource(image, path, newPath))) return undefined;
-      const [from, to] = [sourceUri(image, path), sourceUri(image, newPath)];
+      const [from, to] = [await treeUri(image, path), await treeUri(image, newPath)];
       if (tabsOf(from).length > 0) await vscode.window.showTextDocument(to, { preview: false });
       await vscode.window.tabGroups.close(tabsOf(from), true);
       return to;
@@ -81,7 +88,7 @@ export function sourceCommands({ client, report, versions }: Context): Commands 
       const { image, path } = await sourceTarget(client, uri);
       await insist(`Delete ${path} and its history?`, "Delete", "This cannot be undone.");
       await image.call("delete_source", { path });
-      const unedited = tabsOf(sourceUri(image, path)).filter((tab) => !tab.isDirty);
+      const unedited = tabsOf(await treeUri(image, path)).filter((tab) => !tab.isDirty);
       await vscode.window.tabGroups.close(unedited, true);
     },
 
@@ -96,19 +103,45 @@ export function sourceCommands({ client, report, versions }: Context): Commands 
     async "runa.sourceHistory"(uri, given) {
       const target = await sourceTarget(client, uri);
       const revision = await chooseRevision(target, given, `History of ${target.path}`);
-      return versions.showRevision(target.image, target.path, revision);
+      const { image, path } = target;
+      const past = await versions.revision(image, path, revision);
+      if (typeof given === "string") await vscode.window.showTextDocument(past);
+      else {
+        const title = `${path}.rn: revision ${revision} ↔ working source`;
+        await vscode.commands.executeCommand(
+          "vscode.diff",
+          past,
+          await workingUri(image, path),
+          title,
+        );
+      }
+      return past;
     },
 
     async "runa.rollbackSource"(uri, given) {
       const target = await sourceTarget(client, uri);
       const { image, path } = target;
       const revision = await chooseRevision(target, given, `Roll Back ${path}`);
+      const expected_source_id = (await image.call("read_source", { path })).source_id;
+      const edited = (await documentsOf(target)).filter(({ isDirty }) => isDirty);
+      const [action, loss] =
+        edited.length > 0
+          ? [
+              "Discard Edits and Roll Back",
+              "Your unsaved edits are lost, as is what was not committed.",
+            ]
+          : ["Roll Back", "What was not committed is lost."];
       await insist(
         `Replace the working source of ${path} with revision ${revision}?`,
-        "Roll Back",
-        "What was not committed is lost. Actors keep their code until they are reloaded.",
+        action,
+        `${loss} Actors keep their code until they are reloaded.`,
       );
-      return (await image.call("rollback_source", { path, revision })).source_id;
+      const saved = await image.call("rollback_source", { path, revision, expected_source_id });
+      for (const document of edited) {
+        await vscode.window.showTextDocument(document);
+        await vscode.commands.executeCommand("workbench.action.files.revert");
+      }
+      return saved.source_id;
     },
   };
 }
@@ -130,10 +163,10 @@ async function chooseRevision({ image, path }: SourceTarget, given: unknown, tit
   const { revisions } = await image.call("source_history", { path });
   if (revisions.length === 0) throw new Error(`${path} has no revisions. Commit it first.`);
   const working = await image.call("read_source", { path });
-  const choices = revisions.toReversed().map(({ revision, source_id }) => ({
-    label: `Revision ${revision}`,
-    description: source_id === working.source_id ? "same as the working source" : undefined,
-    value: revision,
+  const choices = revisions.toReversed().map((past) => ({
+    label: `Revision ${past.revision}`,
+    ...revisionSummary(past, past.source_id === working.source_id),
+    value: past.revision,
   }));
   return pick(choices, title, "Newest first");
 }

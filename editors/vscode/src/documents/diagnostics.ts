@@ -12,7 +12,7 @@ import { describe } from "../support/errors";
 import type { Image } from "../wire/image";
 import type { Problem } from "../wire/protocol";
 import { openDocument, tabsOf, uriOfTab } from "./tabs";
-import { actorFileOf, belongsTo, sourcePathOf } from "./uris";
+import { actorFileOf, sourcePathOf } from "./uris";
 
 const DEBOUNCE_MS = 300;
 
@@ -25,6 +25,7 @@ interface Watched {
   failure?: string;
 }
 
+/** Asks the image about each open source or behavior a moment after it changes. */
 export class ImageDiagnostics {
   private readonly collection = vscode.languages.createDiagnosticCollection("runa-image");
   private readonly watched = new Map<string, Watched>();
@@ -44,8 +45,8 @@ export class ImageDiagnostics {
         if (contentChanges.length > 0)
           this.watched.get(document.uri.toString())?.debounce.restart();
       }),
-      client.onDidChangeConnection(() => {
-        for (const key of this.watched.keys()) this.forget(key);
+      client.onDidChangeImages(() => {
+        for (const [key, { image }] of this.watched) if (!image.isConnected) this.forget(key);
         for (const document of workspace.textDocuments) {
           if (tabsOf(document.uri).length > 0) this.watch(document);
         }
@@ -83,9 +84,9 @@ export class ImageDiagnostics {
   }
 
   private watch(document: vscode.TextDocument): void {
-    const [{ uri }, image] = [document, this.client.image];
+    const [{ uri }, image] = [document, this.client.imageOf(document.uri)];
     const isCode = sourcePathOf(uri) !== undefined || actorFileOf(uri)?.file === "behavior";
-    if (!isCode || !belongsTo(uri, image) || this.watched.has(uri.toString())) return;
+    if (!isCode || !image || this.watched.has(uri.toString())) return;
     const check = () => {
       this.waiting.add(watched);
       void this.checks.run();

@@ -11,14 +11,16 @@ import { describe } from "../support/errors";
 import { sameInEditor, withoutLinks } from "../support/text";
 import { Refusal } from "../wire/connection";
 import type { Image } from "../wire/image";
-import { openDocument } from "./tabs";
-import { belongsTo } from "./uris";
+import type { Notice, NoticeSource } from "./notices";
+import { openDocument, tabsOf } from "./tabs";
 
 export interface Content {
   readonly text: string;
   readonly writable: boolean;
   /** What a compare-and-swap save expects, for files that have one. */
   readonly sourceId?: string;
+  /** Why it is not writable. */
+  readonly notice?: Notice;
 }
 
 interface Entry {
@@ -33,7 +35,10 @@ interface Entry {
   base?: Content;
 }
 
-export abstract class ImageFiles implements vscode.FileSystemProvider {
+export type Loss = "disconnected" | "removed";
+
+/** Remembers each file's last text and the text that an edit began from, and announces changes. */
+export abstract class ImageFiles implements vscode.FileSystemProvider, NoticeSource {
   private readonly changed = new vscode.EventEmitter<vscode.FileChangeEvent[]>();
   readonly onDidChangeFile = this.changed.event;
   private readonly entries = new Map<string, Entry>();
@@ -80,11 +85,13 @@ export abstract class ImageFiles implements vscode.FileSystemProvider {
   ): Promise<Content>;
 
   /** The text to keep showing once it can no longer be fetched; undefined if the file is gone. */
-  protected abstract remains(
-    uri: vscode.Uri,
-    last: string,
-    cause: "disconnected" | "removed",
-  ): string | undefined;
+  protected abstract remains(uri: vscode.Uri, last: string, cause: Loss): string | undefined;
+
+  /** The text for a tab that was restored from an earlier window, until its image is back. */
+  protected abstract placeholder(uri: vscode.Uri): string;
+
+  /** Why a file no longer follows its image, and what can be done about it. */
+  protected abstract lossNotice(uri: vscode.Uri, cause: Loss): Notice;
 
   /** A buffer has edits. There is no `base` if they were restored from an earlier window. */
   protected edited?(uri: vscode.Uri, base: Content | undefined): void;
@@ -94,6 +101,14 @@ export abstract class ImageFiles implements vscode.FileSystemProvider {
 
   abstract rename(from: vscode.Uri, to: vscode.Uri): Promise<void>;
   abstract delete(uri: vscode.Uri): Promise<void>;
+
+  get schemes(): string[] {
+    return [this.scheme];
+  }
+
+  async noticeFor(uri: vscode.Uri): Promise<Notice | undefined> {
+    return (await this.load(uri)).latest.notice;
+  }
 
   watch(): vscode.Disposable {
     return vscode.Disposable.from(); // every open document is followed already
@@ -159,15 +174,15 @@ export abstract class ImageFiles implements vscode.FileSystemProvider {
   }
 
   protected imageOf(uri: vscode.Uri): Image {
-    const image = this.client.image;
-    if (belongsTo(uri, image)) return image;
+    const image = this.client.imageOf(uri);
+    if (image) return image;
     throw vscode.FileSystemError.Unavailable("Not connected to the image that this file is from.");
   }
 
   private async load(uri: vscode.Uri): Promise<Entry> {
-    const image = this.client.image;
-    let cause: "disconnected" | "removed" = "disconnected";
-    if (belongsTo(uri, image)) {
+    const image = this.client.imageOf(uri);
+    let cause: Loss = "disconnected";
+    if (image) {
       try {
         return this.record(uri, await this.fetch(image, uri));
       } catch (error) {
@@ -176,8 +191,12 @@ export abstract class ImageFiles implements vscode.FileSystemProvider {
       }
     }
     const last = this.entries.get(uri.toString())?.latest;
-    const text = last && this.remains(uri, last.text, cause);
-    if (text !== undefined) return this.record(uri, { ...last, text, writable: false });
+    const isRestored = !last && cause === "disconnected" && tabsOf(uri).length > 0;
+    const text = isRestored ? this.placeholder(uri) : last && this.remains(uri, last.text, cause);
+    if (text !== undefined) {
+      const notice = { ...this.lossNotice(uri, cause), isOutdated: true };
+      return this.record(uri, { ...last, text, writable: false, notice });
+    }
     if (cause === "disconnected") this.imageOf(uri);
     if (!openDocument(uri)) this.entries.delete(uri.toString());
     throw vscode.FileSystemError.FileNotFound(uri);

@@ -6,11 +6,13 @@ import type { Reporter } from "../report";
 import { folderEntries } from "../support/paths";
 import { isRefusal } from "../wire/connection";
 import type { Image } from "../wire/image";
-import { type Content, ImageFiles } from "./imageFiles";
+import { type Content, ImageFiles, type Loss } from "./imageFiles";
+import type { Notice } from "./notices";
 import type { Origins } from "./origins";
 import { openDocument } from "./tabs";
 import { SOURCE_SCHEME, sourcePathOf } from "./uris";
 
+/** A save is a compare-and-swap against the text that the edit began from. */
 export class SourceFiles extends ImageFiles {
   constructor(
     client: Client,
@@ -101,8 +103,18 @@ export class SourceFiles extends ImageFiles {
     }
   }
 
-  protected remains(_uri: vscode.Uri, last: string, cause: string): string | undefined {
+  protected remains(_uri: vscode.Uri, last: string, cause: Loss): string | undefined {
     return cause === "disconnected" ? last : undefined;
+  }
+
+  protected placeholder(): string {
+    return "// This source is shown once its image is connected.\n";
+  }
+
+  protected lossNotice({ authority }: vscode.Uri): Notice {
+    if (!authority.includes(":")) return { reason: "Read-only: its debug session has ended" };
+    const remedy = { title: "Connect", command: "runa.connect", arguments: [authority] };
+    return { reason: `Read-only: not connected to ${authority}`, remedy };
   }
 }
 

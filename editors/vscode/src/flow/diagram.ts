@@ -1,15 +1,9 @@
 /** A stretch of the journal, laid out as a sequence diagram. */
-import { shortRef } from "../values/labels";
-import type { Trace, TracedMessage } from "../wire/protocol";
-
-export interface Lane {
-  readonly title: string;
-  readonly subtitle: string;
-  /** Absent for the lane of clients. */
-  readonly actor?: string;
-}
+import type { Location, Trace, TracedMessage } from "../wire/protocol";
+import { type Lane, Lanes } from "./lanes";
 
 export interface Arrow {
+  /** The turn that handled the message. A reply has the id of the turn that gave it. */
   readonly id: number;
   /** Indexes of lanes. */
   readonly from: number;
@@ -18,7 +12,8 @@ export interface Arrow {
   readonly tooltip: string;
   readonly kind: string;
   readonly outcome: TracedMessage["outcome"];
-  readonly hasSource: boolean;
+  readonly failure: string | null;
+  readonly sentAt: Location | null;
 }
 
 export interface Diagram {
@@ -28,52 +23,49 @@ export interface Diagram {
   readonly note: string;
 }
 
-/** What the page tells the extension. */
-export type Gesture = { ready: true } | { message: number } | { actor: string };
-
 export const NOT_CONNECTED: Diagram = {
   lanes: [],
   arrows: [],
-  note: "Connect to an image to see the messages that its actors handle.",
+  note: "Start debugging, or connect to an image, to see the messages that its actors handle.",
 };
 
-export function layOut({ messages, truncated, forgotten }: Trace): Diagram {
-  const paths = new Map(messages.map((message) => [message.receiver, message.receiver_path]));
-  const lanes: Lane[] = messages.some(({ sender }) => sender === null)
-    ? [{ title: "outside", subtitle: "clients" }]
-    : [];
-  const laneOf = (actor: string | null, name: string | null): number => {
-    const found = lanes.findIndex((lane) => lane.actor === (actor ?? undefined));
-    if (found >= 0 || actor === null) return found;
-    const path = paths.get(actor);
-    const [title, subtitle] = name === null && path ? [path, shortRef(actor)] : [name, path];
-    return lanes.push({ actor, title: title ?? shortRef(actor), subtitle: subtitle ?? "" }) - 1;
-  };
+export function layOut({ messages, truncated, forgotten }: Trace, places = new Lanes()): Diagram {
+  const lanes = places.update(messages);
+  const indexes = new Map(lanes.map(({ actor }, index) => [actor ?? null, index]));
+  const named = namer(messages);
   const arrows: Arrow[] = [];
   /** An answer is drawn after whatever its handler asked of others on the way. */
   const answers: Arrow[] = [];
   for (const message of messages) {
-    const { id, kind, outcome, reply } = message;
-    const waiting =
-      message.kind === "ask" ? answers.findLastIndex((a) => a.id === message.cause) : -1;
+    const { id, kind, outcome, failure, reply, sent_at: sentAt } = message;
+    const waiting = kind === "ask" ? answers.findLastIndex((a) => a.id === message.cause) : -1;
     arrows.push(...answers.splice(waiting + 1).reverse());
-    const from = laneOf(message.sender, message.sender_name);
-    const to = laneOf(message.receiver, message.receiver_name);
-    const [label, hasSource] = [caption(message.preview), message.sent_at !== null];
-    arrows.push({ id, from, to, label, tooltip: tooltip(message), kind, outcome, hasSource });
+    const [from, to] = [indexes.get(message.sender) ?? 0, indexes.get(message.receiver) ?? 0];
+    const texts = { label: caption(named(message.preview)), tooltip: named(tooltip(message)) };
+    const arrow = { id, from, to, ...texts, kind, outcome, failure, sentAt };
+    arrows.push(arrow);
     if (reply !== null) {
-      const texts = { label: reply, tooltip: reply };
-      answers.push({ id, from: to, to: from, ...texts, kind: "reply", outcome, hasSource: false });
+      const texts = { label: named(reply), tooltip: named(reply) };
+      answers.push({ ...arrow, from: to, to: from, ...texts, kind: "reply", sentAt: null });
     }
   }
   arrows.push(...answers.reverse());
-  const note =
-    messages.length === 0
-      ? "No message has been handled yet. Send one, then advance or run the scheduler."
-      : truncated || forgotten > 0
-        ? "Earlier messages are not shown."
-        : "";
-  return { lanes, arrows, note };
+  if (messages.length === 0) return { lanes: [], arrows, note: "No message has been handled yet." };
+  return {
+    lanes,
+    arrows,
+    note: truncated || forgotten > 0 ? "Earlier messages are not shown." : "",
+  };
+}
+
+/** Writes `@name` for each reference to one of these messages' actors that has a name. */
+function namer(messages: readonly TracedMessage[]): (text: string) => string {
+  const names = new Map<string | null, string>();
+  for (const { sender, sender_name, receiver, receiver_name } of messages) {
+    if (sender_name !== null) names.set(sender, `@${sender_name}`);
+    if (receiver_name !== null) names.set(receiver, `@${receiver_name}`);
+  }
+  return (text) => text.replace(/@[\w-]{21}/g, (ref) => names.get(ref) ?? ref);
 }
 
 function tooltip({ preview, kind, outcome, failure, sent_at }: TracedMessage): string {
@@ -87,8 +79,9 @@ function tooltip({ preview, kind, outcome, failure, sent_at }: TracedMessage): s
     .join("\n");
 }
 
-/** Most messages are records that open with an `op`, and an arrow has little room for more. */
+/** An arrow has little room, so a label leads with the message's variant or its `op`. */
 function caption(preview: string): string {
   const [, op, rest] = /^#\{ op: "([\w-]+)"(?: \}$|, (.*))/.exec(preview) ?? [];
-  return op === undefined ? preview : rest === undefined ? op : `${op} { ${rest}`;
+  if (op === undefined) return preview.replace(/^(?:\w+::)+/, "");
+  return rest === undefined ? op : `${op} { ${rest}`;
 }

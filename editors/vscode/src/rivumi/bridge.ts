@@ -1,10 +1,16 @@
 /** Tells the Rivumi coding agent which diagnostics exist and where the user is looking. */
+import { realpath } from "node:fs/promises";
+import { join } from "node:path";
 import * as vscode from "vscode";
+import type { Client } from "../client";
+import { SOURCE_SCHEME } from "../documents/uris";
 import { Coalescer, Delay } from "../support/coalesce";
 import { describe } from "../support/errors";
-import { hasRivumiFolder, projectPath, withdrawSnapshots, writeSnapshots } from "./files";
+import { Checks } from "./checks";
+import { hasAgentFolder, projectPath, withdrawSnapshots, writeSnapshots } from "./files";
 import { AgentLink, attachUrl, type IdeContext } from "./link";
 import {
+  type Check,
   type Diagnostic,
   type DiagnosticsSnapshot,
   diagnosticsSnapshot,
@@ -21,7 +27,7 @@ export class RivumiBridge {
   private readonly pushes = new Coalescer(() => this.push());
   private readonly quiet = new Delay(QUIET_MS, () => this.pushInBackground());
   private readonly retry = new Delay(RETRY_MS, () => this.pushInBackground());
-  private readonly diagnosedAt = new Map<string, number>();
+  private readonly checks = new Checks();
   private readonly listeners: vscode.Disposable[];
   private link: AgentLink | undefined;
   private writtenRoot: string | undefined;
@@ -29,19 +35,25 @@ export class RivumiBridge {
   private forced = false;
   private closed = false;
 
-  constructor(private readonly log: vscode.LogOutputChannel) {
+  constructor(
+    private readonly client: Client,
+    private readonly log: vscode.LogOutputChannel,
+  ) {
     const changed = () => this.quiet.restart();
     this.listeners = [
       vscode.languages.onDidChangeDiagnostics(({ uris }) => {
-        for (const uri of uris) this.markDiagnosed(uri);
+        for (const uri of uris) this.checks.diagnosed(uri);
         changed();
       }),
-      // Diagnostics describe the buffer, which from now on is what the disk holds.
       vscode.workspace.onDidSaveTextDocument(({ uri }) => {
-        this.markDiagnosed(uri);
+        this.checks.saved(uri);
         changed();
       }),
-      vscode.window.onDidChangeVisibleTextEditors(changed),
+      client.onDidChangeImages(changed),
+      vscode.window.onDidChangeVisibleTextEditors((editors) => {
+        for (const { document } of editors) this.checks.opened(document);
+        changed();
+      }),
       vscode.window.onDidChangeActiveTextEditor(changed),
       vscode.window.onDidChangeTextEditorSelection(changed),
       // Of two windows on one folder, the one in front says where the user is looking.
@@ -59,8 +71,8 @@ export class RivumiBridge {
   async pushNow(): Promise<void> {
     if ((await enabledRoot()) === undefined) {
       throw new Error(
-        "Rivumi context is off. It needs a trusted workspace whose first folder has .rivumi/, " +
-          `or ${SECTION}.enabled set to true.`,
+        "Rivumi context is off. It needs a trusted workspace whose first folder has .rivumi/ " +
+          `or .looplane/, or ${SECTION}.enabled set to true.`,
       );
     }
     this.forced = true;
@@ -74,11 +86,6 @@ export class RivumiBridge {
     this.quiet.cancel();
     await this.pushes.run().catch((error: unknown) => this.log.warn(describe(error)));
     this.retry.cancel();
-  }
-
-  private markDiagnosed(uri: vscode.Uri): void {
-    if (vscode.languages.getDiagnostics(uri).length === 0) this.diagnosedAt.delete(uri.fsPath);
-    else this.diagnosedAt.set(uri.fsPath, Date.now());
   }
 
   private pushInBackground(): void {
@@ -100,7 +107,7 @@ export class RivumiBridge {
     if (root !== this.writtenRoot) await this.withdraw();
     if (root === undefined) return;
     this.writtenRoot = root;
-    const openFiles = await collectOpenFiles(root);
+    const openFiles = await this.collectOpenFiles(root);
     const diagnostics = await writeSnapshots(root, await this.collectDiagnostics(root), openFiles);
     await this.send({ diagnostics, open_files: openFiles }, force);
   }
@@ -128,16 +135,48 @@ export class RivumiBridge {
     const diagnostics: Diagnostic[] = [];
     const times: number[] = [];
     for (const [uri, items] of vscode.languages.getDiagnostics()) {
-      const path = items.length > 0 ? await pathOf(root, uri) : undefined;
+      const path = items.length > 0 ? await this.pathOf(root, uri) : undefined;
       if (path === undefined) continue;
-      if (!this.diagnosedAt.has(uri.fsPath)) this.markDiagnosed(uri);
       for (const { range, severity, message, source, code } of items) {
         const plainCode = typeof code === "object" ? (code as typeof code | null)?.value : code;
         diagnostics.push({ path, range, severity: severity + 1, message, source, code: plainCode });
-        times.push(this.diagnosedAt.get(uri.fsPath) ?? Date.now());
+        times.push(this.checks.timeOf(uri));
       }
     }
-    return diagnosticsSnapshot([{ diagnostics, checked_at: times, omitted: {} }]);
+    const checked: Check[] = [];
+    for (const { uri, source, at } of this.checks.cleared()) {
+      const path = await this.pathOf(root, uri);
+      if (path !== undefined) checked.push({ path, source, at });
+    }
+    return diagnosticsSnapshot([{ diagnostics, checked_at: times, omitted: {}, checked }]);
+  }
+
+  private async collectOpenFiles(root: string): Promise<OpenFilesSnapshot> {
+    const files: OpenFile[] = [];
+    for (const editor of vscode.window.visibleTextEditors) {
+      const path = await this.pathOf(root, editor.document.uri);
+      if (path === undefined) continue;
+      const { selection } = editor;
+      files.push({
+        path,
+        active: editor === vscode.window.activeTextEditor,
+        cursor: selection.active,
+        selection: selection.isEmpty ? undefined : selection,
+      });
+    }
+    return openFilesSnapshot(files);
+  }
+
+  /** The project's file behind a document, which may have been opened from Image Sources. */
+  private async pathOf(root: string, uri: vscode.Uri): Promise<string | undefined> {
+    const image = uri.scheme === SOURCE_SCHEME ? this.client.imageOf(uri) : undefined;
+    if (image) {
+      const served = (await image.info().catch(() => undefined))?.root;
+      return served ? projectPath(await realpath(root), join(served, uri.path)) : undefined;
+    }
+    const path = uri.scheme === "file" ? await projectPath(root, uri.fsPath) : undefined;
+    // Reporting on the bridge's own files would change them, without end.
+    return /^\.(rivumi|looplane\/ide)\//.test(path ?? "") ? undefined : path;
   }
 }
 
@@ -146,27 +185,5 @@ async function enabledRoot(): Promise<string | undefined> {
   const folder = vscode.workspace.workspaceFolders?.[0]?.uri;
   if (!vscode.workspace.isTrusted || folder?.scheme !== "file") return undefined;
   const enabled = vscode.workspace.getConfiguration(SECTION).get<boolean | null>("enabled");
-  return (enabled ?? (await hasRivumiFolder(folder.fsPath))) ? folder.fsPath : undefined;
-}
-
-async function collectOpenFiles(root: string): Promise<OpenFilesSnapshot> {
-  const files: OpenFile[] = [];
-  for (const editor of vscode.window.visibleTextEditors) {
-    const path = await pathOf(root, editor.document.uri);
-    if (path === undefined) continue;
-    const { selection } = editor;
-    files.push({
-      path,
-      active: editor === vscode.window.activeTextEditor,
-      cursor: selection.active,
-      selection: selection.isEmpty ? undefined : selection,
-    });
-  }
-  return openFilesSnapshot(files);
-}
-
-/** The bridge's own files are left out: reporting on them would change them, without end. */
-async function pathOf(root: string, uri: vscode.Uri): Promise<string | undefined> {
-  const path = uri.scheme === "file" ? await projectPath(root, uri.fsPath) : undefined;
-  return path?.startsWith(".rivumi/") ? undefined : path;
+  return (enabled ?? (await hasAgentFolder(folder.fsPath))) ? folder.fsPath : undefined;
 }

@@ -1,5 +1,5 @@
 /**
- * Writes the snapshots under `.rivumi/ide`.
+ * Writes the snapshots under `.rivumi/ide`, and under `.looplane/ide` where `.looplane` exists.
  *
  * Several programs may report diagnostics for one project. Each keeps a ledger of its own in
  * `writers/`, and `diagnostics.json` is the merge of them all, so that none erases another's.
@@ -37,8 +37,12 @@ export async function projectPath(root: string, file: string): Promise<string | 
   }
 }
 
-export async function hasRivumiFolder(root: string): Promise<boolean> {
-  const status = await fs.lstat(path.join(root, ".rivumi")).catch(() => undefined);
+export async function hasAgentFolder(root: string): Promise<boolean> {
+  return (await hasFolder(root, ".rivumi")) || hasFolder(root, ".looplane");
+}
+
+async function hasFolder(root: string, name: string): Promise<boolean> {
+  const status = await fs.lstat(path.join(root, name)).catch(() => undefined);
   return status?.isDirectory() ?? false;
 }
 
@@ -54,7 +58,7 @@ export function writeSnapshots(
 
 /** Takes back what this window wrote, and nothing else. */
 export async function withdrawSnapshots(root: string, pid = process.pid): Promise<void> {
-  if (await hasRivumiFolder(root)) await update(root, pid);
+  if (await hasFolder(root, ".rivumi")) await update(root, pid);
 }
 
 async function update(
@@ -64,24 +68,32 @@ async function update(
 ): Promise<DiagnosticsSnapshot> {
   const ide = await realFolder(await realFolder(root, ".rivumi"), "ide");
   const writers = await realFolder(ide, "writers");
-  const published = path.join(ide, "diagnostics.json");
-  const openFiles = path.join(ide, "open-files.json");
+  // Where agents read, each by the ledger that keeps what other tools wrote there.
+  const outlets = new Map([["external", ide]]);
+  if (await hasFolder(root, ".looplane")) {
+    outlets.set("external-looplane", await realFolder(path.join(root, ".looplane"), "ide"));
+  }
   const writer = `vscode-${pid}`;
   const ownLedger = path.join(writers, `${writer}.json`);
 
   const lock = path.join(ide, "diagnostics.lock");
   await acquire(lock);
   try {
-    if (own) await replace(openFiles, { ...own.openFiles, writer });
-    else if ((await writerOf(openFiles)) === writer) await replace(openFiles, { files: [] });
+    for (const [ledger, folder] of outlets) {
+      const openFiles = path.join(folder, "open-files.json");
+      if (own) await replace(openFiles, { ...own.openFiles, writer });
+      else if ((await writerOf(openFiles)) === writer) await replace(openFiles, { files: [] });
 
-    const before = await readLedger(root, published);
-    const fromToolWithoutLedgers = before && !before.writers;
-    if (fromToolWithoutLedgers) await replace(path.join(writers, "external.json"), before);
+      const before = await readLedger(root, path.join(folder, "diagnostics.json"));
+      const fromToolWithoutLedgers = before && !before.writers;
+      if (fromToolWithoutLedgers) await replace(path.join(writers, `${ledger}.json`), before);
+    }
     await (own ? replace(ownLedger, own.diagnostics) : fs.rm(ownLedger, { force: true }));
     await removeOrphans(writers);
     const merged = await mergeLedgers(root, writers);
-    await replace(published, merged);
+    for (const folder of outlets.values()) {
+      await replace(path.join(folder, "diagnostics.json"), merged);
+    }
     return merged;
   } finally {
     await fs.rm(lock, { recursive: true, force: true });
@@ -180,7 +192,8 @@ async function readLedger(root: string, file: string): Promise<Ledger | undefine
       }),
     );
     const times = diagnostics.map((_, index) => stored.checked_at?.[index] ?? modifiedAt);
-    const report = { diagnostics, checked_at: times, omitted: stored.omitted ?? {} };
+    const checked = Array.isArray(stored.checked) ? stored.checked : [];
+    const report = { diagnostics, checked_at: times, omitted: stored.omitted ?? {}, checked };
     return { ...diagnosticsSnapshot([report]), writers: stored.writers };
   } catch {
     return undefined;

@@ -29,12 +29,20 @@ export interface OpenFile {
 
 const SEVERITIES = ["error", "warning", "information", "hint"] as const;
 
+/** A source that had diagnostics for a file has checked its saved text again, and found none. */
+export interface Check {
+  readonly path: string;
+  readonly source: string;
+  readonly at: number;
+}
+
 export interface DiagnosticsSnapshot {
   readonly diagnostics: readonly Diagnostic[];
   /** When each diagnostic was reported, in milliseconds since the epoch. */
   readonly checked_at: readonly number[];
   /** How many did not fit. */
   readonly omitted: Partial<Record<(typeof SEVERITIES)[number], number>>;
+  readonly checked?: readonly Check[];
 }
 
 export interface OpenFilesSnapshot {
@@ -75,10 +83,17 @@ export function diagnosticsSnapshot(reports: readonly DiagnosticsSnapshot[]): Di
     if (room >= 0 && kept.length < LIMITS.diagnostics) kept.push(dated);
     else omitted[SEVERITIES[dated.item.severity - 1] ?? "error"]++;
   }
+  const checked = reports
+    .flatMap((report) => report.checked ?? [])
+    .map(({ path, source, at }) => ({ path, source: label(source) || "lsp", at }))
+    .sort((a, b) => b.at - a.at)
+    .slice(0, LIMITS.diagnostics)
+    .filter((check) => (room -= Buffer.byteLength(`${JSON.stringify(check)},`)) >= 0);
   return {
     diagnostics: kept.map(({ item }) => item),
     checked_at: kept.map(({ time }) => time),
     omitted,
+    checked,
   };
 }
 

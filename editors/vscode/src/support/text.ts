@@ -19,3 +19,13 @@ export function sameInEditor(a: string, b: string): boolean {
   const normal = (text: string) => text.replace(/^\uFEFF/, "").replace(/\r\n?/g, "\n");
   return a === b || normal(a) === normal(b);
 }
+
+export function abridged(text: string, most: number): string {
+  return text.length > most ? `${text.slice(0, most).toWellFormed()}…` : text;
+}
+
+/** A terminal obeys control characters, and needs a carriage return for each line. */
+export function forTerminal(text: string): string {
+  const escape = (control: string) => `\\u{${control.charCodeAt(0).toString(16)}}`;
+  return text.replace(/[^\P{Cc}\n\t]/gu, escape).replaceAll("\n", "\r\n");
+}

@@ -1,16 +1,17 @@
 /** Run and Debug. The adapter is `runa-dap`; this only completes configurations and starts it. */
 import * as vscode from "vscode";
 import type { Client } from "../client";
-import { connect } from "../commands/image";
+import { connect } from "../commands/connecting";
 import { pick } from "../commands/prompts";
 import { actorChoices } from "../commands/targets";
 import { SOURCE_SCHEME } from "../documents/uris";
 import type { Reporter } from "../report";
+import { findConfiguration, withExactNumbers } from "../values/launchJson";
 import type { Image } from "../wire/image";
 import { BufferTracker } from "./buffers";
 import { findTool } from "./find";
-
-export const DEBUG_TYPE = "runa";
+import { DEBUG_TYPE } from "./launching";
+import type { Sessions } from "./sessions";
 
 export const ATTACH_TO_IMAGE = {
   type: DEBUG_TYPE,
@@ -20,27 +21,25 @@ export const ATTACH_TO_IMAGE = {
   freezeClock: true, // or else an ask would time out while its receiver is at a breakpoint
 };
 
+/** Turns F5 and partial configurations into whole ones, and refuses those that cannot work. */
 export class Debugger
   implements vscode.DebugConfigurationProvider, vscode.DebugAdapterDescriptorFactory
 {
-  /** The sessions on the extension's own connection, which end with it. */
-  private readonly attached = new Map<vscode.DebugSession, Image>();
   private readonly registrations: vscode.Disposable[];
 
   constructor(
     private readonly client: Client,
     private readonly report: Reporter,
+    private readonly sessions: Sessions,
   ) {
     const { debug } = vscode;
     this.registrations = [
       debug.registerDebugConfigurationProvider(DEBUG_TYPE, this),
       debug.registerDebugAdapterDescriptorFactory(DEBUG_TYPE, this),
       debug.registerDebugAdapterTrackerFactory(DEBUG_TYPE, {
-        createDebugAdapterTracker: (session) => new BufferTracker(session),
+        createDebugAdapterTracker: (session) => new BufferTracker(session, report),
       }),
-      debug.onDidStartDebugSession((session) => this.adopt(session)),
-      debug.onDidTerminateDebugSession((session) => this.attached.delete(session)),
-      client.onDidChangeConnection(() => this.endOrphans()),
+      debug.registerDebugAdapterTrackerFactory(DEBUG_TYPE, sessions),
     ];
   }
 
@@ -51,8 +50,8 @@ export class Debugger
     try {
       findTool("runa-dap", folder); // if it is missing, now is the time to say so
       const configuration = given.request ? given : { ...given, ...forActiveEditor() };
-      refuseRoundedIntegers([configuration.state, configuration.messages]);
-      return configuration.request === "attach" ? await this.aim(configuration) : configuration;
+      if (configuration.request === "attach") return await this.aim(configuration);
+      return { ...configuration, ...(await exactValues(configuration, folder)) };
     } catch (error) {
       if (!(error instanceof vscode.CancellationError)) this.report.failure("Debug", error);
       return undefined;
@@ -70,8 +69,9 @@ export class Debugger
 
   /** Fills in the image, and which of its actors to debug. */
   private async aim(given: vscode.DebugConfiguration): Promise<vscode.DebugConfiguration> {
-    if (!given.address && !this.client.image) await connect(this.client);
-    const image = this.client.image;
+    const { client, report } = this;
+    if (!given.address && !client.connected) await connect({ client, report });
+    const image = client.connected;
     const chosen = Boolean(given.actorRef ?? given.scope);
     if (!image || (given.address && given.address !== image.address)) {
       return chosen ? given : { ...given, scope: "image" };
@@ -85,7 +85,7 @@ export class Debugger
     if (typeof target.actorRef === "string") {
       const params = { actor_ref: target.actorRef };
       const { actor_ref, failure } = await image.call("inspect_actor", params);
-      const taken = [...this.attached.keys()].some((s) => s.configuration.actorRef === actor_ref);
+      const taken = this.sessions.on(image).some((s) => s.configuration.actorRef === actor_ref);
       if (taken) throw new Error("That actor has a debug session already.");
       if (failure !== null) {
         throw new Error(
@@ -96,24 +96,6 @@ export class Debugger
     }
     await image.call("describe_image", {}); // fails if the connection changed during a prompt
     return configuration;
-  }
-
-  private adopt(session: vscode.DebugSession): void {
-    const [{ request, address }, image] = [session.configuration, this.client.image];
-    if (session.type === DEBUG_TYPE && request === "attach" && image && address === image.address) {
-      this.attached.set(session, image);
-    }
-  }
-
-  private endOrphans(): void {
-    for (const [session, image] of this.attached) {
-      if (image.isConnected) continue;
-      this.attached.delete(session);
-      vscode.debug.activeDebugConsole.appendLine(
-        `${session.name} has ended, since the editor disconnected from ${image.address}.`,
-      );
-      void vscode.debug.stopDebugging(session);
-    }
   }
 }
 
@@ -129,16 +111,14 @@ function forActiveEditor(): vscode.DebugConfiguration {
   return { type: DEBUG_TYPE, request: "attach", name: "Attach to Runa Actor" };
 }
 
-/** The editor reads launch.json into doubles, so a large integer has already lost its last digits. */
-function refuseRoundedIntegers(value: unknown): void {
-  if (typeof value === "object" && value !== null)
-    Object.values(value).forEach(refuseRoundedIntegers);
-  if (Number.isInteger(value) && !Number.isSafeInteger(value)) {
-    throw new Error(
-      "launch.json cannot hold an integer beyond 2^53 exactly. " +
-        "Give it with :send or :spawn in the Debug Console.",
-    );
-  }
+/** The configuration's `state` and `messages`, with their numbers as its file writes them. */
+async function exactValues(given: vscode.DebugConfiguration, folder?: vscode.WorkspaceFolder) {
+  const { workspace, Uri } = vscode;
+  const file = folder ? Uri.joinPath(folder.uri, ".vscode/launch.json") : workspace.workspaceFile;
+  const bytes = await (file && workspace.fs.readFile(file).then(undefined, () => undefined));
+  const text = new TextDecoder().decode(bytes);
+  const values = { state: given.state as unknown, messages: given.messages as unknown };
+  return withExactNumbers(values, text, findConfiguration(text, given.name)) as object;
 }
 
 async function pickTarget(image: Image): Promise<{ actorRef?: string; scope?: string }> {

@@ -26,6 +26,7 @@ class PushedDiagnosticsClient extends LanguageClient {
   }
 }
 
+/** Restarts the server when the connection, the trust or the place of the tools changes. */
 export class LanguageServer {
   private readonly output = vscode.window.createOutputChannel("Runa Language Server");
   private readonly restarts = new Coalescer(() => this.replace());
@@ -42,8 +43,13 @@ export class LanguageServer {
     const restart = () => {
       this.restarts.run().catch((error: unknown) => this.explain(error));
     };
+    let joined = client.connected;
     this.listeners = [
-      client.onDidChangeConnection(restart),
+      client.onDidChangeImages(() => {
+        if (client.connected === joined) return;
+        joined = client.connected;
+        restart();
+      }),
       vscode.workspace.onDidGrantWorkspaceTrust(restart),
       vscode.workspace.onDidChangeConfiguration((event) => {
         if (!event.affectsConfiguration("runa.toolsDirectory")) return;
@@ -79,7 +85,7 @@ export class LanguageServer {
     this.imageDiagnostics.forgetLanguageServer();
     if (!this.wanted || !vscode.workspace.isTrusted) return;
 
-    const address = this.client.image?.address;
+    const address = this.client.connected?.address;
     const args = ["--stdio", ...(address ? ["--address", address] : [])];
     this.running = new PushedDiagnosticsClient(
       "runa",
@@ -87,6 +93,7 @@ export class LanguageServer {
       { command: findTool("runa-lsp"), args },
       {
         documentSelector: SCHEMES.map((scheme) => ({ scheme, language: "rune" })),
+        initializationOptions: { testLenses: false }, // the Testing view has its own
         outputChannel: this.output,
         revealOutputChannelOn: RevealOutputChannelOn.Never,
         middleware: {

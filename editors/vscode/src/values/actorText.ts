@@ -2,24 +2,25 @@
 import type { Actor, Mailbox } from "../wire/image";
 import { LOG_LEVELS, type LogEntry, type LogLevel } from "../wire/protocol";
 import { type Json, type JsonObject, parseJson, printDocument, printJson } from "./json";
-import { fromNatural, fromTagged, toNatural, toTagged, type Value } from "./portable";
+import { checked, fromTagged, toTagged, type Value } from "./portable";
 
 const SYSLOG_LOCAL0 = 16 * 8;
 const SYSLOG_SEVERITY = { trace: 7, debug: 7, info: 6, warn: 4, error: 3, fatal: 2 };
 
-/** In the style of RFC 5424. The image records no time or host, so both are `-`. */
-export function logLine({ level, actor_ref, sequence, message }: LogEntry): string {
+/** In the style of RFC 5424, in which `-` stands for an unknown time or host. */
+export function logLine({ level, time, actor_ref, name, sequence, message }: LogEntry): string {
   const priority = SYSLOG_LOCAL0 + SYSLOG_SEVERITY[level];
   const text = message.replaceAll("\r", "\\r").replaceAll("\n", "\\n");
-  return `<${priority}>1 - - runa ${actor_ref} ${sequence} - [${level.toUpperCase()}] ${text}\n`;
+  const header = `<${priority}>1 ${time ?? "-"} - runa ${name?.replace(/\s/g, "_") ?? actor_ref}`;
+  return `${header} ${sequence} - [${level.toUpperCase()}] ${text}\n`;
 }
 
 export function naturalMailbox({ reserved, queued }: Mailbox): object {
-  return { reserved: reserved.map(toNatural), queued: queued.map(toNatural) };
+  return { reserved, queued };
 }
 
 export function parseMailbox(text: string): Mailbox {
-  return readMailbox(parseFields(text, ["reserved", "queued"]), fromNatural, "");
+  return readMailbox(parseFields(text, ["reserved", "queued"]), checked, "");
 }
 
 export function parseConfig(text: string): LogLevel {
@@ -32,9 +33,9 @@ export function readLogLevel(json: Json | undefined): LogLevel {
   return level;
 }
 
-export function snapshotText(connection: { id: string; address: string }, actor: Actor): string {
+export function snapshotText(connection: { id: string; address?: string }, actor: Actor): string {
   return printDocument({
-    connection: { id: connection.id, address: connection.address },
+    connection: { id: connection.id, address: connection.address ?? null },
     connected: true,
     removed: false,
     received_at: actor.receivedAt.toISOString(),
@@ -70,8 +71,7 @@ export function snapshotEdit(before: string, after: string): SnapshotEdit {
   const changed = [...new Set([...old.keys(), ...edited.keys()])].filter(
     (name) => printJson(old.get(name)) !== printJson(edited.get(name)),
   );
-  const state = fromTagged(edited.get("actor.state") ?? null, "actor.state");
-  const { reserved, queued } = readMailbox(edited, fromTagged, "actor.");
+  const { state, reserved, queued } = readValues(edited);
   const logLevel = readLogLevel(edited.get("actor.log_level"));
   return {
     ...(changed.includes("actor.state") && { state }),
@@ -82,8 +82,14 @@ export function snapshotEdit(before: string, after: string): SnapshotEdit {
   };
 }
 
-export function snapshotQueue(text: string): Value[] {
-  return readMailbox(snapshotFields(text), fromTagged, "actor.").queued;
+/** The state and the mailbox that a snapshot shows. */
+export function snapshotValues(text: string): Mailbox & { readonly state: Value } {
+  return readValues(snapshotFields(text));
+}
+
+function readValues(fields: JsonObject) {
+  const state = fromTagged(fields.get("actor.state") ?? null, "actor.state");
+  return { state, ...readMailbox(fields, fromTagged, "actor.") };
 }
 
 /** The top-level fields, with those of `actor` spelt out as `actor.NAME`. */
@@ -106,7 +112,7 @@ function parseFields(text: string, names: string[]): JsonObject {
   throw new Error(`Expected an object with ${names.map((n) => `"${n}"`).join(" and ")} alone.`);
 }
 
-function readMailbox(fields: JsonObject, read: typeof fromNatural, prefix: string): Mailbox {
+function readMailbox(fields: JsonObject, read: typeof checked, prefix: string): Mailbox {
   const messages = (name: string) => {
     const list = fields.get(name);
     if (!Array.isArray(list)) throw new Error(`${name} must be an array of messages.`);

@@ -28,6 +28,12 @@ export function parseSourcePath(text: string): string {
   throw new Error("Give a relative path such as actors/counter. No part may start with a dot.");
 }
 
+/** The path of a new source. The tree shows it under `source/`, so people type that too. */
+export function parseNewSourcePath(text: string, folder = ""): string {
+  const path = parseSourcePath(text);
+  return path.startsWith("source/") ? path.slice("source/".length) : folder + path;
+}
+
 function positive(text: string, most: number): number | undefined {
   const number = /^\d+$/.test(text.trim()) ? Number(text) : 0;
   return number >= 1 && number <= most ? number : undefined;

@@ -1,8 +1,8 @@
-/** JSON in which integers and the order of keys stay exact, as they do not with `JSON.parse`. */
+/** JSON in which numbers and the order of keys stay exact, as they do not with `JSON.parse`. */
 import { printParseErrorCode, visit } from "jsonc-parser";
+import { Decimal } from "./decimal";
 
-/** An integer is a `bigint`; a `number` was written with a fraction or an exponent. */
-export type Json = null | boolean | bigint | number | string | Json[] | JsonObject;
+export type Json = null | boolean | bigint | Decimal | string | Json[] | JsonObject;
 export type JsonObject = Map<string, Json>;
 
 /** Enough for the deepest portable value in its tagged form, and far from the end of the stack. */
@@ -46,8 +46,9 @@ export function parseJson(source: string): Json {
         key = name;
       },
       onLiteralValue(value: null | boolean | number | string, offset, length, line, column) {
-        const digits = typeof value === "number" ? text.slice(offset, offset + length) : "";
-        if (!/^-?\d+$/.test(digits)) add(value);
+        const digits = text.slice(offset, offset + length);
+        if (typeof value !== "number") add(value);
+        else if (!/^-?\d+$/.test(digits)) add(new Decimal(digits));
         else if (length > MAX_DIGITS) refuse("the integer does not fit 64 bits", line, column);
         else add(BigInt(digits));
       },
@@ -61,11 +62,12 @@ export function parseJson(source: string): Json {
   return root;
 }
 
-/** Like `JSON.stringify`, but a `bigint` is an integer and a `Map` is an object. */
+/** Like `JSON.stringify`, but a `bigint` or a `Decimal` is a number and a `Map` is an object. */
 export function printJson(value: unknown, indent = ""): string {
   const colon = indent ? ": " : ":";
   const print = (item: unknown, margin: string): string => {
     if (typeof item === "bigint") return item.toString();
+    if (item instanceof Decimal) return item.text;
     if (typeof item !== "object" || item === null) return JSON.stringify(item);
     const inner = margin + indent;
     const block = (parts: string[]) =>
@@ -84,4 +86,10 @@ export function printJson(value: unknown, indent = ""): string {
 /** The text of a JSON document as the editor shows it. */
 export function printDocument(value: unknown): string {
   return `${printJson(value, "  ")}\n`;
+}
+
+/** One step of a path into a value, as `.field`, `["odd key"]` or `[3]`. */
+export function pathStep(step: string | number): string {
+  if (typeof step === "number") return `[${step}]`;
+  return /^[a-z_$]\w{0,40}$/i.test(step) ? `.${step}` : `[${JSON.stringify(step.slice(0, 40))}]`;
 }

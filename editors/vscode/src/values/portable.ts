@@ -1,171 +1,214 @@
-/** The values that state and messages are made of, as natural JSON and as tagged JSON. */
-import { type Json, type JsonObject, parseJson } from "./json";
+/**
+ * Translates portable values between natural JSON, which users read and type, and the wire's
+ * tagged JSON. What JSON lacks is `{"$TAG": content}` in one and `{"type": TAG, "value": content}`
+ * in the other. The image has the last word on what a content may hold, such as a valid name.
+ */
+import { describe } from "../support/errors";
+import { abridged } from "../support/text";
+import { Decimal } from "./decimal";
+import { type Json, type JsonObject, parseJson, pathStep } from "./json";
 
-export class ActorRef {
-  constructor(readonly text: string) {}
-}
-
-export type Value = null | boolean | bigint | string | ActorRef | Value[] | Map<string, Value>;
+/** A portable value, in natural JSON. */
+export type Value = Json;
 
 /** The same as the image's. */
-export const MAX_DEPTH = 64;
-export const MAX_NODES = 250_000;
-export const MAX_STRING_BYTES = 256 * 1024;
+const MAX_DEPTH = 64;
+const MAX_STRING_BYTES = 256 * 1024;
 
-export function parseNatural(text: string): Value {
-  return fromNatural(parseJson(text));
+/** Translates a part of a value. The steps lead to it from its parent. */
+type Part = (json: Json, ...steps: (string | number)[]) => Json;
+
+interface Kind {
+  readonly expected: string;
+  /** Gives the content with each of its parts translated, or undefined if its shape is wrong. */
+  readonly translate: (content: Json, part: Part) => Json | undefined;
 }
 
-/** `root` is what an error calls the whole value. */
-export function fromNatural(json: Json, root = "$"): Value {
-  return new NaturalReader(root).value(json);
+const text = (expected: string, pattern = /^/): Kind => ({
+  expected,
+  translate: (content) =>
+    typeof content === "string" && pattern.test(content) ? content : undefined,
+});
+
+const WRAPPER: Kind = { expected: "a value", translate: (content, part) => part(content, 0) };
+
+const ITEMS: Kind = {
+  expected: "an array",
+  translate: (content, part) =>
+    Array.isArray(content) ? content.map((item, index) => part(item, index)) : undefined,
+};
+
+const FIELDS: Kind = {
+  expected: "an object",
+  translate: (content, part) => mapFields(content, (item, key) => part(item, key)),
+};
+
+const PAIRS: Kind = {
+  expected: "an array of [key, value] pairs",
+  translate: (content, part) =>
+    Array.isArray(content) && content.every(isPair)
+      ? content.map((pair, index) => pair.map((item, side) => part(item, index, side)))
+      : undefined,
+};
+
+const RANGE: Kind = {
+  expected: 'an object that may have "start", "end" and "inclusive"',
+  translate: (content, part) =>
+    mapFields(content, (item, key) => (key === "start" || key === "end" ? part(item, key) : item)),
+};
+
+const INSTANCE: Kind = {
+  expected: 'an object with a "name", and perhaps a "source" and "fields"',
+  translate: (content, part) =>
+    mapFields(content, (item, key) =>
+      key === "fields"
+        ? (ITEMS.translate(item, part) ?? FIELDS.translate(item, part) ?? item)
+        : item,
+    ),
+};
+
+/** The types that natural JSON writes with a marker, by tag. */
+const MARKED = new Map<string, Kind>([
+  ["actor", text("@ and 21 characters", /^@[\w-]{21}$/)],
+  ["float", text('decimal text, "NaN", "inf" or "-inf"')],
+  ["u64", { expected: "decimal text", translate: (n) => (typeof n === "bigint" ? `${n}` : n) }],
+  ["char", text("a string of one character", /^.$/su)],
+  ["bytes", text("base64 text")],
+  ["tuple", ITEMS],
+  ["deque", ITEMS],
+  ["hashset", ITEMS],
+  ["hashmap", PAIRS],
+  ["some", WRAPPER],
+  ["none", { expected: "null", translate: (content) => (content === null ? null : undefined) }],
+  ["ok", WRAPPER],
+  ["err", WRAPPER],
+  ["range", RANGE],
+  ["struct", INSTANCE],
+  ["variant", INSTANCE],
+  ["record", FIELDS],
+]);
+
+const TAGGED = new Map<string, Kind>([
+  ["null", { expected: "nothing", translate: (content) => (content === null ? null : undefined) }],
+  [
+    "bool",
+    { expected: "true or false", translate: (b) => (typeof b === "boolean" ? b : undefined) },
+  ],
+  ["integer", text("decimal digits in a string", /^-?\d{1,40}$/)],
+  ["string", text("a string")],
+  ["array", ITEMS],
+  ...MARKED,
+]);
+
+export function parseNatural(source: string): Value {
+  return checked(parseJson(source));
 }
 
-export function fromTagged(json: Json, root = "$"): Value {
-  return new TaggedReader(root).value(json);
-}
-
-export function toNatural(value: Value): Json {
-  if (value instanceof ActorRef) return new Map([["$actor", value.text]]);
-  if (Array.isArray(value)) return value.map(toNatural);
-  if (!(value instanceof Map)) return value;
-  const fields = mapFields(value, toNatural);
-  return looksMarked(fields) ? new Map([["$record", fields]]) : fields;
+/** Gives the value back, unless it is not portable. `root` is what an error calls all of it. */
+export function checked(json: Json, root = "$"): Value {
+  walk(json, root, tag);
+  return json;
 }
 
 export function toTagged(value: Value): Json {
-  const tagged = (type: string, content: Json) =>
-    new Map<string, Json>().set("type", type).set("value", content);
-  if (value === null) return new Map([["type", "null"]]);
-  if (typeof value === "boolean") return tagged("bool", value);
-  if (typeof value === "bigint") return tagged("integer", value.toString());
-  if (typeof value === "string") return tagged("string", value);
-  if (value instanceof ActorRef) return tagged("actor", value.text);
-  if (Array.isArray(value)) return tagged("array", value.map(toTagged));
-  return tagged("record", mapFields(value, toTagged));
+  return walk(value, "$", tag);
 }
 
-function mapFields<A, B>(fields: Map<string, A>, convert: (item: A, key: string) => B) {
-  return new Map(Array.from(fields, ([key, item]) => [key, convert(item, key)]));
+export function fromTagged(json: Json, root = "$"): Value {
+  return walk(json, root, untag);
 }
 
-function looksMarked(fields: JsonObject): boolean {
-  return fields.size === 1 && (fields.has("$actor") || fields.has("$record"));
+/** The tag and the content of a value that is written with a marker. */
+export function markerOf(json: Json | undefined): [tag: string, content: Json] | undefined {
+  const [only] = json instanceof Map && json.size === 1 ? json : [];
+  const isMarked = only?.[0].startsWith("$") && MARKED.has(only[0].slice(1));
+  return only && isMarked ? [only[0].slice(1), only[1]] : undefined;
 }
 
-/** Holds a value to the limits while it is read, and knows the path to the part being read. */
-abstract class Reader {
-  private readonly path: (string | number)[] = [];
-  private nodes = 0;
+function tag(value: Value, part: Part): Json {
+  const [type, given] = markerOf(value) ?? plainTag(value);
+  const content = translate(type, given, part);
+  const tagged = new Map<string, Json>([["type", type]]);
+  return content === null ? tagged : tagged.set("value", content);
+}
 
-  constructor(private readonly root: string) {}
+function plainTag(value: Value): [tag: string, content: Json] {
+  if (value === null) return ["null", null];
+  if (typeof value === "boolean") return ["bool", value];
+  if (typeof value === "bigint") return ["integer", `${signed(value)}`];
+  if (typeof value === "string") return ["string", wellFormed(value)];
+  if (value instanceof Decimal) return ["float", exact(value).text];
+  return [Array.isArray(value) ? "array" : "record", value];
+}
 
-  protected abstract read(json: Json): Value;
-
-  value(json: Json): Value {
-    if (++this.nodes > MAX_NODES) this.refuse("a value may hold at most 250,000 nodes");
-    return this.read(json);
+function untag(json: Json, part: Part): Value {
+  const type = json instanceof Map ? json.get("type") : undefined;
+  if (!(json instanceof Map) || typeof type !== "string") {
+    throw new Error('a tagged value is an object with a "type"');
   }
-
-  protected integer(number: bigint): bigint {
-    if (BigInt.asIntN(64, number) !== number) this.refuse("an integer must fit in signed 64 bits");
-    return number;
+  if (json.size > (json.has("value") ? 2 : 1)) {
+    throw new Error('a tagged value has a "type" and a "value", and no more');
   }
-
-  protected string(text: string): string {
-    if (!text.isWellFormed()) this.refuse("a string may not hold a lone surrogate");
-    if (Buffer.byteLength(text) > MAX_STRING_BYTES)
-      this.refuse("a string may hold at most 256 KiB");
-    return text;
+  const content = translate(type, json.get("value") ?? null, part);
+  if (typeof content === "string") {
+    if (type === "integer") return signed(BigInt(content));
+    if (type === "string") return wellFormed(content);
+    if (type === "float" && Decimal.PATTERN.test(content)) return exact(new Decimal(content));
   }
+  const needsMarker = type === "record" ? markerOf(content) !== undefined : MARKED.has(type);
+  return needsMarker ? new Map([[`$${type}`, content]]) : content;
+}
 
-  protected reference(text: Json | undefined): ActorRef {
-    if (typeof text === "string" && /^@[\w-]{21}$/.test(text)) return new ActorRef(text);
-    return this.refuse("an actor reference is @ and 21 characters");
-  }
+function translate(type: string, given: Json, part: Part): Json {
+  const kind = TAGGED.get(type);
+  if (!kind) throw new Error(`the "type" must be one of ${[...TAGGED.keys()].join(", ")}`);
+  const content = kind.translate(given, part);
+  if (content === undefined) throw new Error(`the type ${type} takes ${kind.expected}`);
+  return content;
+}
 
-  protected array(items: Json[]): Value[] {
-    this.checkDepth();
-    return items.map((item, index) => this.child(index, item));
-  }
-
-  protected record(fields: JsonObject): Map<string, Value> {
-    this.checkDepth();
-    return mapFields(fields, (item, key) => this.child(this.string(key), item));
-  }
-
-  protected refuse(reason: string): never {
-    const steps = this.path.map((step) =>
-      typeof step === "string" && /^[a-z_]\w{0,40}$/i.test(step)
-        ? `.${step}`
-        : `[${JSON.stringify(typeof step === "string" ? step.slice(0, 40) : step)}]`,
-    );
-    throw new Error(`At ${this.root}${steps.join("")}: ${reason}.`);
-  }
-
-  private checkDepth(): void {
-    if (this.path.length === MAX_DEPTH) this.refuse(`a value may nest at most ${MAX_DEPTH} deep`);
-  }
-
-  private child(step: string | number, json: Json): Value {
-    this.path.push(step);
-    const value = this.value(json);
-    this.path.pop();
-    return value;
+/** Applies `step` to a value and, through it, to each part. An error names the path to its part. */
+function walk(whole: Json, root: string, step: (json: Json, part: Part) => Json): Json {
+  const path: (string | number)[][] = [];
+  const part: Part = (json, ...steps) => {
+    if (path.length === MAX_DEPTH) throw new Error(`a value may nest at most ${MAX_DEPTH} deep`);
+    path.push(steps);
+    const translated = step(json, part);
+    path.pop();
+    return translated;
+  };
+  try {
+    return step(whole, part);
+  } catch (error) {
+    throw new Error(`At ${root}${path.flat().map(pathStep).join("")}: ${describe(error)}.`);
   }
 }
 
-class NaturalReader extends Reader {
-  protected read(json: Json): Value {
-    if (json === null || typeof json === "boolean") return json;
-    if (typeof json === "number") return this.refuse("floats are not portable; use an integer");
-    if (typeof json === "bigint") return this.integer(json);
-    if (typeof json === "string") return this.string(json);
-    if (Array.isArray(json)) return this.array(json);
-    if (!looksMarked(json)) return this.record(json);
-    if (json.has("$actor")) return this.reference(json.get("$actor"));
-    const escaped = json.get("$record");
-    return escaped instanceof Map
-      ? this.record(escaped)
-      : this.refuse("$record must hold an object");
-  }
+function mapFields(json: Json, convert: (item: Json, key: string) => Json): JsonObject | undefined {
+  if (!(json instanceof Map)) return undefined;
+  return new Map(Array.from(json, ([key, item]) => [wellFormed(key), convert(item, key)]));
 }
 
-class TaggedReader extends Reader {
-  protected read(json: Json): Value {
-    const type = json instanceof Map ? json.get("type") : undefined;
-    if (!(json instanceof Map) || typeof type !== "string") {
-      return this.refuse('a tagged value is an object with a "type"');
-    }
-    const content = json.get("value");
-    if (type === "null" && json.size === 1) return null;
-    if (json.size === 2) {
-      if (type === "bool" && typeof content === "boolean") return content;
-      if (type === "string" && typeof content === "string") return this.string(content);
-      if (type === "array" && Array.isArray(content)) return this.array(content);
-      if (type === "record" && content instanceof Map) return this.record(content);
-      if (type === "actor") return this.reference(content);
-      if (type === "integer" && typeof content === "string" && /^-?\d{1,40}$/.test(content)) {
-        return this.integer(BigInt(content));
-      }
-    }
-    return this.refuse(
-      TAGS.get(type) ?? `the "type" must be one of ${[...TAGS.keys()].join(", ")}`,
-    );
-  }
+function isPair(json: Json): json is Json[] {
+  return Array.isArray(json) && json.length === 2;
 }
 
-const TAGS = new Map(
-  Object.entries({
-    null: "nothing",
-    bool: "true or false",
-    integer: "decimal digits in a string",
-    string: "a string",
-    array: "an array",
-    record: "an object",
-    actor: "a reference",
-  }).map(([type, content]) => [
-    type,
-    `the type ${type} takes ${content} as its "value", and no more`,
-  ]),
-);
+function signed(number: bigint): bigint {
+  if (BigInt.asIntN(64, number) === number) return number;
+  throw new Error("an integer must fit in signed 64 bits");
+}
+
+function exact(decimal: Decimal): Decimal {
+  if (decimal.isFloat()) return decimal;
+  const nearest = Number(decimal.text);
+  const hint = Number.isFinite(nearest) ? `; the nearest is ${nearest}` : "";
+  throw new Error(`no float equals ${abridged(decimal.text, 40)}${hint}`);
+}
+
+function wellFormed(string: string): string {
+  if (!string.isWellFormed()) throw new Error("a string may not hold a lone surrogate");
+  if (Buffer.byteLength(string) > MAX_STRING_BYTES) {
+    throw new Error("a string may hold at most 256 KiB");
+  }
+  return string;
+}

@@ -27,8 +27,10 @@ interface PageRow {
   readonly kind: "page";
   readonly image: Image;
   readonly offset: number;
+  readonly search: string;
   isOpen: boolean;
-  actors: ActorRow[];
+  /** Undefined until it is first fetched. */
+  actors?: ActorRow[];
 }
 
 interface ActorRow {
@@ -47,11 +49,15 @@ interface FileRow {
 
 type Row = PageRow | ActorRow | FileRow;
 
+/** Lists the actors that match the filter, each as a folder of its files. */
 export class ActorsView implements vscode.TreeDataProvider<Row> {
   private readonly changed = new vscode.EventEmitter<Row[] | undefined>();
   readonly onDidChangeTreeData = this.changed.event;
-  private readonly view = vscode.window.createTreeView("runa.actors", { treeDataProvider: this });
+  readonly view = vscode.window.createTreeView("runa.actors", { treeDataProvider: this });
+  private isFiltered = false;
   private pages: PageRow[] = [];
+  /** Words that an actor's name, source or status must match. */
+  filter = "";
 
   constructor(private readonly client: Client) {
     // A change of sources counts too, since it can make an actor stale.
@@ -76,15 +82,33 @@ export class ActorsView implements vscode.TreeDataProvider<Row> {
         return this.pages.length === 1 ? (this.pages[0]?.actors ?? []) : this.pages;
       case "page":
         await fill(parent);
-        return parent.actors;
+        return parent.actors ?? [];
       case "actor":
         return filesOf(parent.summary).map((file) => ({
           kind: "file",
-          uri: actorUri(parent.image, parent.actor_ref, file),
+          uri: actorUri(parent.image, parent.summary, file),
         }));
       case "file":
         return [];
     }
+  }
+
+  getParent(row: Row): Row | undefined {
+    if (row.kind !== "actor" || this.pages.length === 1) return undefined;
+    return this.pages.find(({ offset }) => offset === row.offset);
+  }
+
+  /** Opens the actor's page, and selects it with its files in sight. */
+  async reveal(image: Image, actor_ref: string): Promise<void> {
+    this.filter = "";
+    await vscode.commands.executeCommand("runa.actors.focus");
+    await this.client.show(image);
+    const index = (await image.allActors()).findIndex((actor) => actor.actor_ref === actor_ref);
+    const page = this.pages[Math.floor(index / PAGE_SIZE)];
+    if (page) await fill(page);
+    const row = page?.actors?.find((actor) => actor.actor_ref === actor_ref);
+    if (!row) throw new Error("The actor has been removed.");
+    await this.view.reveal(row, { focus: true, expand: true });
   }
 
   getTreeItem(row: Row): vscode.TreeItem {
@@ -96,7 +120,7 @@ export class ActorsView implements vscode.TreeDataProvider<Row> {
     if (row.kind === "page") {
       const label = `${row.offset + 1} – ${row.offset + PAGE_SIZE}`;
       return Object.assign(new vscode.TreeItem(label, Collapsed), {
-        id: `${row.image.id}/${row.offset}`,
+        id: `${row.image.id}/${row.offset} ${row.search}`,
       });
     }
     const [icon, color] = ICONS[row.summary.status];
@@ -116,14 +140,26 @@ export class ActorsView implements vscode.TreeDataProvider<Row> {
 
   private async update(): Promise<void> {
     const image = this.client.image;
-    const total = (await image?.info())?.actor_count ?? 0;
-    this.view.description = total > 0 ? plural(total, "actor") : undefined;
+    const search = this.filter;
+    const everyone = (await image?.info())?.actor_count ?? 0;
+    const matching = search && (await image?.read("list_actors", { offset: 0, limit: 0, search }));
+    const total = matching ? matching.total : everyone;
+    const count = plural(everyone, "actor");
+    this.view.description = matching ? `${total} of ${count}` : total > 0 ? count : undefined;
+    this.view.message = matching
+      ? `${total > 0 ? "Filtered by" : "No actor matches"}: ${search}`
+      : undefined;
+    if (this.isFiltered !== Boolean(matching)) {
+      this.isFiltered = Boolean(matching);
+      void vscode.commands.executeCommand("setContext", "runa.actorsFiltered", this.isFiltered);
+    }
 
     const before = this.pages;
-    const kept = before.filter((page) => page.image === image);
+    const kept = before.filter((page) => page.image === image && page.search === search);
     const pages: PageRow[] = [];
     for (let offset = 0; image && offset < total; offset += PAGE_SIZE) {
-      pages.push(kept[pages.length] ?? { kind: "page", image, offset, isOpen: false, actors: [] });
+      const fresh: PageRow = { kind: "page", image, offset, search, isOpen: false };
+      pages.push(kept[pages.length] ?? fresh);
     }
     const open = pages.filter((page) => pages.length === 1 || page.isOpen);
     const redraw = (await Promise.all(open.map(fill))).flat();
@@ -137,10 +173,10 @@ export class ActorsView implements vscode.TreeDataProvider<Row> {
 
 /** Fetches a page, and gives the rows to redraw: the page itself if its actors came or went. */
 async function fill(page: PageRow): Promise<Row[]> {
-  const { image, offset } = page;
-  const { actors } = await image.read("list_actors", { offset, limit: PAGE_SIZE });
+  const { image, offset, search } = page;
+  const { actors } = await image.read("list_actors", { offset, limit: PAGE_SIZE, search });
   const before = page.actors;
-  const known = new Map(before.map((row) => [row.actor_ref, row]));
+  const known = new Map(before?.map((row) => [row.actor_ref, row]));
   const redraw: Row[] = [];
   page.actors = actors.map((summary) => {
     const { actor_ref } = summary;
@@ -149,7 +185,8 @@ async function fill(page: PageRow): Promise<Row[]> {
     row.summary = summary;
     return row;
   });
-  return sameItems(before, page.actors) ? redraw : [page];
+  // Redrawing a page that has only just been drawn would take its rows from under an open menu.
+  return !before || sameItems(before, page.actors) ? redraw : [page];
 }
 
 function sameItems<T>(a: readonly T[], b: readonly T[]): boolean {

@@ -1,6 +1,7 @@
 /** The connection, and the switch between the running and the manual scheduler. */
 import * as vscode from "vscode";
 import type { Client } from "../client";
+import { withoutIcons } from "../support/text";
 
 export function showStatus(client: Client): vscode.Disposable {
   const { Left } = vscode.StatusBarAlignment;
@@ -13,7 +14,11 @@ export function showStatus(client: Client): vscode.Disposable {
     const image = client.image;
     const running = (await image?.info())?.running ?? false;
     const [text, tooltip, command] = image
-      ? [`$(plug) Runa ${image.address}`, "Show the image", "workbench.view.extension.runa"]
+      ? [
+          `$(${image.address ? "plug" : "debug"}) Runa ${withoutIcons(image.name)}`,
+          "Show the image",
+          "workbench.view.extension.runa",
+        ]
       : ["$(debug-disconnect) Runa", "Connect to a local image", "runa.connect"];
     Object.assign(connection, { text, tooltip, command }).show();
 

@@ -1,16 +1,11 @@
-/** One WebSocket to an image. It never retries: once broken, it stays closed. */
-import { once } from "node:events";
-import WebSocket from "ws";
-import { describe } from "../support/errors";
+/** Requests and their answers, over one carrier. It never retries: once broken, it stays closed. */
 import { type Json, type JsonObject, parseJson, printJson } from "../values/json";
-import { parseAddress } from "./address";
 import {
   type Change,
   MAX_REQUEST_BYTES,
   type Operation,
   type Params,
   type Result,
-  SUBPROTOCOL,
   VERSION,
 } from "./protocol";
 
@@ -37,7 +32,23 @@ export interface Listener {
   onLost(error: ConnectionLost): void;
 }
 
-export const TIMEOUTS = { connect: 5000, request: 30_000, close: 5000 };
+/** What takes frames to an image and back: a WebSocket, or a debug session. */
+export interface Carrier {
+  /** What messages to the user call the other end. */
+  readonly name: string;
+  readonly address?: string;
+  /** How long an answer may take. A debug session sets no limit, since the user can stop it. */
+  readonly patienceMs?: number;
+  open(receiver: Receiver): Promise<void>;
+  send(frame: string): void;
+  close(): Promise<void>;
+  abort(): void;
+}
+
+export interface Receiver {
+  receive(frame: string): void;
+  lose(reason: string): void;
+}
 
 interface Frame {
   version?: unknown;
@@ -56,50 +67,31 @@ interface Answer {
 interface Pending {
   readonly resolve: (answer: Answer) => void;
   readonly reject: (error: Error) => void;
-  readonly timer: NodeJS.Timeout;
+  readonly timer: NodeJS.Timeout | undefined;
 }
 
+/** Matches answers to requests, and ends at the first frame that breaks the protocol. */
 export class Connection {
   private readonly pending = new Map<unknown, Pending>();
-  private readonly closed: Promise<unknown>;
   private lastId = 0;
   private ended = false;
 
-  static async open(text: string, listener: Listener, timeouts = TIMEOUTS): Promise<Connection> {
-    const address = parseAddress(text);
-    const socket = new WebSocket(`ws://${address}/`, SUBPROTOCOL, {
-      handshakeTimeout: timeouts.connect,
-      perMessageDeflate: false,
+  static async open(carrier: Carrier, listener: Listener): Promise<Connection> {
+    const connection = new Connection(carrier, listener);
+    await carrier.open({
+      receive(frame) {
+        const fault = connection.receive(frame);
+        if (fault) connection.lose(fault);
+      },
+      lose: (reason) => connection.lose(reason),
     });
-    // Listening starts at once, since a frame may come in the same packet as the handshake.
-    const connection = new Connection(address, socket, listener, timeouts);
-    try {
-      await once(socket, "open");
-    } catch (error) {
-      throw new Error(
-        `No Runa image answers at ${address} (${describe(error)}). Start one with \`runa serve\`.`,
-      );
-    }
     return connection;
   }
 
   private constructor(
-    readonly address: string,
-    private readonly socket: WebSocket,
+    readonly carrier: Carrier,
     private readonly listener: Listener,
-    private readonly timeouts: typeof TIMEOUTS,
-  ) {
-    let opened = false;
-    const lose = (reason: string) => opened && this.lose(reason);
-    socket.on("open", () => (opened = true));
-    socket.on("error", (error) => lose(error.message));
-    socket.on("close", () => lose("the image closed it"));
-    socket.on("message", (data: Buffer, binary) => {
-      const fault = binary ? "the image sent a binary frame" : this.receive(data.toString());
-      if (fault) this.lose(fault);
-    });
-    this.closed = new Promise((resolve) => socket.once("close", resolve));
-  }
+  ) {}
 
   get isOpen(): boolean {
     return !this.ended;
@@ -116,13 +108,9 @@ export class Connection {
     return { result: result as Result<O>, exact: exact as JsonObject };
   }
 
-  /** Completes the closing handshake, or cuts off a peer that does not answer it. */
-  async close(): Promise<void> {
+  close(): Promise<void> {
     this.end(this.staleError());
-    const timer = setTimeout(() => this.socket.terminate(), this.timeouts.close);
-    this.socket.close(1000);
-    await this.closed;
-    clearTimeout(timer);
+    return this.carrier.close();
   }
 
   private exchange(op: Operation, params: object): Promise<Answer> {
@@ -133,9 +121,11 @@ export class Connection {
       throw new Refusal("limit_exceeded", "A request to the image may be at most 1 MiB.");
     }
     return new Promise((resolve, reject) => {
-      const timer = setTimeout(() => this.lose(`${op} timed out`), this.timeouts.request);
+      const { patienceMs } = this.carrier;
+      const giveUp = () => this.lose(`${op} timed out`);
+      const timer = patienceMs === undefined ? undefined : setTimeout(giveUp, patienceMs);
       this.pending.set(id, { resolve, reject, timer });
-      this.socket.send(frame);
+      this.carrier.send(frame);
     });
   }
 
@@ -168,9 +158,9 @@ export class Connection {
 
   private lose(reason: string): void {
     if (this.ended) return;
-    const error = new ConnectionLost(`Lost the connection to ${this.address}: ${reason}.`);
+    const error = new ConnectionLost(`Lost the connection to ${this.carrier.name}: ${reason}.`);
     this.end(error);
-    this.socket.terminate();
+    this.carrier.abort();
     this.listener.onLost(error);
   }
 
@@ -184,7 +174,7 @@ export class Connection {
   }
 
   private staleError(): Error {
-    return new Error(`The connection to ${this.address} that this action began on has ended.`);
+    return new Error(`The connection to ${this.carrier.name} that this action began on has ended.`);
   }
 }
 

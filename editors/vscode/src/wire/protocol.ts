@@ -35,12 +35,18 @@ export interface ActorSummary {
   readonly queued_count: number;
   readonly reserved_count: number;
   readonly failure: string | null;
+  /** What a held or suspended actor waits for. */
+  readonly waiting_for?: string | null;
 }
 
 /** An actor's snapshot, less its state and messages. */
 export interface ActorDetails extends ActorSummary {
   readonly log_level: LogLevel;
   readonly editable: boolean;
+  /** Why nothing in its image can be changed, as in a recording. */
+  readonly read_only?: string | null;
+  readonly state_id: string | null;
+  readonly mailbox_id: string | null;
 }
 
 export interface SourceInfo {
@@ -54,11 +60,19 @@ export interface SourceText extends SourceInfo {
 
 export interface Behavior extends SourceText {
   readonly temporary: boolean;
+  /** The shared text that a temporary behavior began from. */
+  readonly base_source_id: string;
 }
 
 export interface Revision {
   readonly revision: string;
   readonly source_id: string;
+}
+
+export interface PastRevision extends Revision {
+  readonly committed_at?: string | null;
+  /** The first line that differs from the revision before. */
+  readonly first_change: { readonly line: number; readonly text: string } | null;
 }
 
 export interface Problem {
@@ -70,7 +84,9 @@ export interface Problem {
 
 export interface LogEntry {
   readonly sequence: number;
+  readonly time?: string | null;
   readonly actor_ref: string;
+  readonly name: string | null;
   readonly level: LogLevel;
   readonly message: string;
 }
@@ -115,6 +131,7 @@ export interface BreakpointStatus {
 
 export interface TracedMessage {
   readonly id: number;
+  readonly message_id: string;
   /** The entry whose handler sent it. */
   readonly cause: number | null;
   readonly kind: string;
@@ -137,6 +154,25 @@ export interface Trace {
   readonly forgotten: number;
 }
 
+export interface KeptFailure {
+  readonly id: string;
+  readonly time: number;
+  readonly actor_ref: string;
+  readonly name: string | null;
+  readonly error: string;
+  readonly location: string | null;
+  readonly still_failed: boolean;
+}
+
+/** A dead letter, less its message. */
+export interface Envelope {
+  readonly message_id: string;
+  readonly time: string;
+  readonly to: string;
+  readonly name: string | null;
+  readonly reason: string;
+}
+
 interface OfActor {
   actor_ref: string;
 }
@@ -155,18 +191,30 @@ export interface Operations {
 
   spawn_actor: [OfSource & { state: Json; mailbox: number; name?: string }, { actor_ref: string }];
   send_message: [OfActor & { message: Json }, Done];
-  list_actors: [{ offset: number; limit: number }, { actors: ActorSummary[]; total: number }];
+  list_actors: [
+    { offset: number; limit: number; status?: Status; search?: string },
+    { actors: ActorSummary[]; total: number },
+  ];
   inspect_actor: [OfActor, ActorDetails];
   pause_actor: [OfActor, Done];
   resume_actor: [OfActor, Done];
   stop_actor: [OfActor, Done];
   kill_actor: [OfActor, Done];
+  kill_all_actors: [object, Done];
   restart_actor: [OfActor, Done];
   skip_message: [OfActor, Done];
-  set_state: [OfActor & { state: Json }, Done];
-  set_mailbox: [OfActor & { reserved: Json[]; queued: Json[] }, Done];
+  set_state: [OfActor & { state: Json; expected_state_id?: string | null }, Done];
+  set_mailbox: [
+    OfActor & { reserved: Json[]; queued: Json[]; expected_mailbox_id?: string | null },
+    Done,
+  ];
   set_log_level: [OfActor & { level: LogLevel }, Done];
   get_logs: [{ actor_refs: string[] }, { entries: LogEntry[] }];
+  list_dead_letters: [{ offset: number; limit: number }, { letters: Envelope[]; total: number }];
+  resend_dead_letter: [OfActor & { message_id: string }, Done];
+  list_failures: [object, { failures: KeptFailure[] }];
+  /** `data` is a `.runa` file in base64. */
+  record: [{ subject: string }, { data: string }];
 
   reload_actor: [OfActor, Done];
   reload_actors: [OfSource, { actor_refs: string[] }];
@@ -182,8 +230,8 @@ export interface Operations {
   read_source: [OfSource & { revision?: string }, SourceText];
   write_source: [OfSource & { text: string; expected_source_id?: string }, SourceInfo];
   commit_source: [OfSource, Revision];
-  source_history: [OfSource, { revisions: Revision[] }];
-  rollback_source: [OfSource & { revision: string }, SourceInfo];
+  source_history: [OfSource, { revisions: PastRevision[] }];
+  rollback_source: [OfSource & { revision: string; expected_source_id: string }, SourceInfo];
   rename_source: [OfSource & { new_path: string; update_actors: boolean }, SourceInfo];
   delete_source: [OfSource, Done];
   validate_source: [{ text: string; path?: string }, { diagnostics: Problem[] }];
@@ -191,7 +239,8 @@ export interface Operations {
   inspect_execution: [OfActor, Execution];
   set_breakpoints: [OfActor & { lines: number[] }, { breakpoints: BreakpointStatus[] }];
   step_actor: [OfActor & { mode: StepMode }, StepResult];
-  get_trace: [{ limit: number }, Trace];
+  get_trace: [{ limit: number; actor_ref?: string }, Trace];
+  inspect_turn: [{ id: number }, object];
   debug_sources: [{ source_id: string }, { sources: SourceText[] }];
 }
 

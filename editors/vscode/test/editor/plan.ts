@@ -9,6 +9,8 @@ export interface Plan {
   readonly address: string;
   /** Parts of the names of the scenarios to run. None means all. */
   readonly only: string[];
+  /** Whether to save screenshots along the way, which `--pictures` asks for. */
+  readonly pictures: boolean;
 }
 
 export const PLAN_VARIABLE = "RUNA_TEST_PLAN";

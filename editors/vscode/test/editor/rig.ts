@@ -134,7 +134,8 @@ async function main(cleanUp: (step: () => unknown) => void): Promise<boolean> {
     reportPort: (reports.address() as AddressInfo).port,
     browserPort: parseInt(fs.readFileSync(`${home}/chromium/DevToolsActivePort`, "utf8")),
     address: image.address,
-    only: process.argv.slice(2),
+    only: process.argv.slice(2).filter((argument) => argument !== "--pictures"),
+    pictures: process.argv.includes("--pictures"),
   });
   // Its process group holds the extension host, and every program that the suite starts.
   cleanUp(() => server.pid && process.kill(-server.pid, "SIGKILL"));

@@ -10,6 +10,10 @@ import "./scenarios/sources";
 import "./scenarios/behaviors";
 import "./scenarios/execution";
 import "./scenarios/debugging";
+import "./scenarios/launched";
+import "./scenarios/flow";
+import "./scenarios/failures";
+import "./scenarios/testing";
 import "./scenarios/tools";
 import "./scenarios/connection";
 import "./scenarios/tour";
@@ -35,14 +39,14 @@ export function activate(): void {
 }
 
 async function runAll(
-  { browserPort, address, only }: Plan,
+  { browserPort, address, only, pictures }: Plan,
   say: (line: string) => void,
 ): Promise<void> {
   const { chromium } = await import("playwright-core");
   const browser = await chromium.connectOverCDP(`http://127.0.0.1:${browserPort}`);
   const page = browser.contexts()[0]?.pages()[0];
   if (!page) throw new Error("Chromium has no page.");
-  const bench = await Bench.create(new Workbench(page), address);
+  const bench = await Bench.create(new Workbench(page, pictures), address);
   const earlier: Progress = existsSync(PROGRESS_FILE)
     ? (JSON.parse(readFileSync(PROGRESS_FILE, "utf8")) as Progress)
     : { reloadedIn: -1, failures: 0 };

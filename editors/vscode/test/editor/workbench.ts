@@ -5,6 +5,12 @@ import type { Locator, Page } from "playwright-core";
 import * as vscode from "vscode";
 
 const PATIENCE_MS = 20_000;
+const RETRY_MS = 3000;
+const REPAINT_MS = 700;
+const THEMES = [
+  ["Default Light Modern", "vs", "-light"],
+  ["Default Dark Modern", "vs-dark", ""],
+] as const;
 
 /** Retries a check until it passes. The editor has no event for most of what it draws. */
 export async function eventually<T>(check: () => T | PromiseLike<T>): Promise<T> {
@@ -35,6 +41,16 @@ export function activeEditor(uri: RegExp): Promise<vscode.TextEditor> {
     assert.match(editor.document.uri.toString(true), uri);
     return editor;
   });
+}
+
+export async function cursorIsOn(uri: RegExp, line: number): Promise<vscode.TextDocument> {
+  const editor = await activeEditor(uri);
+  await eventually(() => assert.equal(editor.selection.active.line + 1, line));
+  return editor.document;
+}
+
+export function sessionEnds(): Promise<void> {
+  return eventually(() => assert.equal(vscode.debug.activeDebugSession, undefined));
 }
 
 export async function open(uri: vscode.Uri): Promise<vscode.TextDocument> {
@@ -80,7 +96,10 @@ export async function stopsAt(ui: Workbench, line: number): Promise<void> {
 export class Workbench {
   private readonly unused: Map<string, string>;
 
-  constructor(readonly page: Page) {
+  constructor(
+    readonly page: Page,
+    private readonly takesPictures: boolean,
+  ) {
     page.setDefaultTimeout(PATIENCE_MS);
     const { contributes } = vscode.extensions.getExtension("runa.runa")?.packageJSON as {
       contributes: { commands: { command: string; title: string }[] };
@@ -137,9 +156,13 @@ export class Workbench {
     await this.prompt(title).press("Enter");
   }
 
+  /** The rows of the open picker that hold this text. */
+  offered(text: string | RegExp): Locator {
+    return this.page.locator(".quick-input-list .monaco-list-row:visible", { hasText: text });
+  }
+
   async choose(text: string | RegExp): Promise<void> {
-    const rows = this.page.locator(".quick-input-list .monaco-list-row:visible");
-    await rows.filter({ hasText: text }).first().click();
+    await this.offered(text).first().click();
   }
 
   async dialog(question: RegExp, button: string): Promise<void> {
@@ -158,6 +181,34 @@ export class Workbench {
     await this.run("notifications.hideList");
   }
 
+  lens(text: string): Locator {
+    return this.page.locator(".codelens-decoration:visible > *", { hasText: text });
+  }
+
+  /** Clicks a lens until it goes. The editor first draws it from a cache, where it does nothing. */
+  async followLens(text: string): Promise<void> {
+    await this.lens(text).waitFor();
+    await eventually(async () => {
+      if (await this.lens(text).count()) await this.lens(text).click({ timeout: RETRY_MS });
+      await this.lens(text).waitFor({ state: "hidden", timeout: RETRY_MS });
+    });
+  }
+
+  /** Waits for a line of the Debug Console. */
+  async consoleSays(text: RegExp): Promise<void> {
+    await this.run("workbench.panel.repl.view.focus");
+    await this.page.locator(".repl").getByText(text).first().waitFor();
+  }
+
+  /** Types a line into the Debug Console. */
+  async enter(line: string): Promise<void> {
+    await this.run("workbench.panel.repl.view.focus");
+    await this.page.locator(".repl-input-wrapper .monaco-editor.focused").waitFor();
+    await this.page.keyboard.insertText(line);
+    await this.page.locator(".repl-input-wrapper .view-line", { hasText: /\S/ }).waitFor();
+    await this.run("repl.action.acceptInput");
+  }
+
   /** The contents of the Message Flow view, which lie two frames deep. */
   flow(selector: string): Locator {
     return this.page.frameLocator("iframe.webview").frameLocator("#active-frame").locator(selector);
@@ -169,7 +220,20 @@ export class Workbench {
     return path;
   }
 
-  private used(title: string): void {
+  /** Takes the window in a dark and a light theme, if pictures were asked for. */
+  async screenshots(name: string): Promise<void> {
+    if (!this.takesPictures) return;
+    const settings = vscode.workspace.getConfiguration("workbench");
+    for (const [theme, marker, suffix] of THEMES) {
+      await settings.update("colorTheme", theme, vscode.ConfigurationTarget.Global);
+      await this.page.locator(`.monaco-workbench.${marker}`).waitFor();
+      await sleep(REPAINT_MS);
+      await this.screenshot(name + suffix);
+    }
+  }
+
+  /** Notes that the command with that title has been run. */
+  used(title: string): void {
     for (const [command, known] of this.unused) if (known === title) this.unused.delete(command);
   }
 }

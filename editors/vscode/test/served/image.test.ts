@@ -4,10 +4,13 @@ import { EventEmitter, once } from "node:events";
 import { readFileSync } from "node:fs";
 import { after, before, test, type TestContext } from "node:test";
 import { layOut } from "../../src/flow/diagram";
-import { printJson } from "../../src/values/json";
-import { parseNatural, toNatural, toTagged } from "../../src/values/portable";
+import { Decimal } from "../../src/values/decimal";
+import { parseJson, printJson } from "../../src/values/json";
+import { parseNatural, toTagged } from "../../src/values/portable";
 import { Image } from "../../src/wire/image";
+import { Socket } from "../../src/wire/socket";
 import { EXTENSION, serve, type Server } from "../support/programs";
+import { EVERY_TYPE } from "../support/values";
 
 let server: Server;
 before(async () => (server = await serve("runa")));
@@ -15,13 +18,15 @@ after(() => server.stop());
 
 async function connect(t: TestContext, address = server.address) {
   const events = new EventEmitter();
-  const image = await Image.connect(address, {
+  const image = await Image.connect(new Socket(address), {
     onChange: (change) => events.emit("change", change),
     onLost: (error) => events.emit("lost", error),
   });
   t.after(() => image.close());
   return { image, events };
 }
+
+const queue = (...queued: string[]) => ({ reserved: [], queued });
 
 test("a state comes back exactly as it was typed", async (t) => {
   const { image } = await connect(t);
@@ -30,7 +35,30 @@ test("a state comes back exactly as it was typed", async (t) => {
     `{"z":9223372036854775807,"10":-9223372036854775808,"2":{"$actor":"${friend}"},` +
     `"__proto__":{"$record":{"$actor":"é😀"}},"deep":${"[".repeat(63)}${"]".repeat(63)}}`;
   const actor = await image.actor(await image.spawn("actors/counter", parseNatural(text)));
-  assert.equal(printJson(toNatural(actor.state)), text);
+  assert.equal(printJson(actor.state), text);
+});
+
+test("the image takes every portable type as it is written here, and gives it back", async (t) => {
+  const { image } = await connect(t);
+  for (const text of EVERY_TYPE) {
+    const actor = await image.actor(await image.spawn("actors/counter", parseNatural(text)));
+    assert.equal(printJson(actor.state), text);
+  }
+});
+
+test("no decimal is refused here that the image would take", async (t) => {
+  const { image } = await connect(t);
+  const exact = ["2.50", "0.10000000000000001", "-0.0", "1E2", "5e-324", "562949953421312.2"];
+  const inexact = ["9007199254740993.0", "0.10000000000000000", "1e400", "1e-400", "7e-324"];
+  for (const text of [...exact, ...inexact]) {
+    const params = {
+      path: "actors/counter",
+      state: parseJson(`{"type":"float","value":"${text}"}`),
+    };
+    const spawning = image.call("spawn_actor", { ...params, mailbox: 1 });
+    const verdicts = [new Decimal(text).isFloat(), await spawning.then(Boolean, () => false)];
+    assert.deepEqual(verdicts, [exact.includes(text), exact.includes(text)], text);
+  }
 });
 
 test("another client's change is announced, and ends the sharing of an answer", async (t) => {
@@ -45,7 +73,7 @@ test("another client's change is announced, and ends the sharing of an answer", 
     changed = once(events, "change");
     if ((await image.actor(actor_ref)).details.status === "paused") break;
   }
-  await image.editMailbox(actor_ref, [], { reserved: ["a"], queued: [1n] });
+  await image.editMailbox(actor_ref, queue(), { reserved: ["a"], queued: [1n] });
   const { reserved, queued } = await image.editableActor(actor_ref);
   assert.deepEqual([reserved, queued], [["a"], [1n]]);
 });
@@ -57,11 +85,25 @@ test("an edit of the mailbox loses no message that its author has not seen", asy
   for (const message of ["seen", "late"]) {
     await image.call("send_message", { actor_ref, message: toTagged(message) });
   }
-  await image.editMailbox(actor_ref, ["seen"], { queued: ["edited"] });
-  await assert.rejects(image.editMailbox(actor_ref, ["seen"], { queued: [] }), /has changed/);
-  await image.editMailbox(actor_ref, ["seen"], { reserved: [1n] });
+  await image.editMailbox(actor_ref, queue("seen"), { queued: ["edited"] });
+  await assert.rejects(image.editMailbox(actor_ref, queue("seen"), { queued: [] }), /has changed/);
+  await image.editMailbox(actor_ref, queue("seen"), { reserved: [1n] });
   const { reserved, queued } = await image.editableActor(actor_ref);
   assert.deepEqual([reserved, queued], [[1n], ["edited", "late"]]);
+  await assert.rejects(image.editMailbox(actor_ref, queue(), { reserved: [] }), /has changed/);
+});
+
+test("mail that arrives while an edit is being saved is kept", async (t) => {
+  const [{ image }, { image: other }] = [await connect(t), await connect(t)];
+  const actor_ref = await image.spawn("actors/counter", 0n);
+  await image.call("pause_actor", { actor_ref });
+  const sent = Array.from({ length: 15 }, (_, index) => BigInt(index));
+  const sending = async () => {
+    for (const each of sent)
+      await other.call("send_message", { actor_ref, message: toTagged(each) });
+  };
+  await Promise.all([sending(), image.editMailbox(actor_ref, queue(), { queued: ["first"] })]);
+  assert.deepEqual((await image.editableActor(actor_ref)).queued, ["first", ...sent]);
 });
 
 test("ticks run in batches, to the exact count or until cancelled", async (t) => {
@@ -98,10 +140,10 @@ test("the journal is laid out with a lane for clients and one for each actor", a
     [undefined, first, last],
   );
   assert.deepEqual(
-    arrows.map(({ from, to, label, outcome, hasSource }) => [from, to, label, outcome, hasSource]),
+    arrows.map(({ from, to, label, outcome, sentAt }) => [from, to, label, outcome, sentAt?.line]),
     [
-      [0, 1, '"hello"', "committed", false],
-      [1, 2, '"hello"', "failed", true],
+      [0, 1, '"hello"', "committed", undefined],
+      [1, 2, '"hello"', "failed", 2],
     ],
   );
 });

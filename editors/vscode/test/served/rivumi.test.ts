@@ -1,7 +1,7 @@
 /** The editor's side of the Rivumi bridge, judged by the real loader and the real socket. */
 import assert from "node:assert/strict";
 import { spawnSync } from "node:child_process";
-import { existsSync, mkdirSync, readdirSync, symlinkSync, utimesSync } from "node:fs";
+import { existsSync, mkdirSync, readdirSync, readFileSync, symlinkSync, utimesSync } from "node:fs";
 import { test } from "node:test";
 import { projectPath, withdrawSnapshots, writeSnapshots } from "../../src/rivumi/files";
 import { AgentLink, attachUrl } from "../../src/rivumi/link";
@@ -149,24 +149,66 @@ test("one connection lasts, and a context is repeated only to a new one", async 
     seen.push(socket);
     socket.send('{"type": "event"}');
     if (seen.length === 3) socket.terminate();
-    else socket.send('{"type": "ide_context_accepted"}');
+    else socket.send('{"type": "ide_context_accepted", "replaces": true}');
   });
   server.on("connection", (_socket, request) => assert.equal(request.headers.origin, undefined));
   const link = new AgentLink(attachUrl(`ws://${address}`));
-  const [empty, broken] = [snapshot(), snapshot(problem())];
-  for (const diagnostics of [empty, empty, broken]) {
+  const [first, broken] = [snapshot(problem({ message: "first" })), snapshot(problem())];
+  for (const diagnostics of [first, first, broken]) {
     await link.push({ diagnostics, open_files: NO_FILES });
   }
   assert.deepEqual([seen.length, new Set(seen).size], [2, 1]);
-  await assert.rejects(link.push({ diagnostics: empty, open_files: NO_FILES }), /closed/);
+  await assert.rejects(link.push({ diagnostics: first, open_files: NO_FILES }), /closed/);
   await link.push({ diagnostics: broken, open_files: NO_FILES });
   assert.deepEqual([seen.length, new Set(seen).size], [4, 2]);
+});
+
+test("an agent that queues what it gets is never overfilled, and hears when pushes end", async (t) => {
+  const queue: string[] = [];
+  const { address, server } = await peer(t, () => undefined);
+  server.on("connection", (socket) =>
+    socket.on("message", (data: Buffer) => {
+      const { type, ...snapshots } = JSON.parse(data.toString()) as { type: string };
+      queue.push(...Object.keys(snapshots));
+      const accepted = type === "ide_context" ? type : "injected_items";
+      socket.send(JSON.stringify({ type: `${accepted}_accepted` }));
+    }),
+  );
+  const link = new AgentLink(attachUrl(`ws://${address}`));
+  t.after(() => link.close());
+  const push = (line: number, problems: Diagnostic[], force = false) => {
+    const files = [{ path: "a.rn", active: true, cursor: at(line).start }];
+    return link.push({ diagnostics: snapshot(...problems), open_files: { files } }, force);
+  };
+  for (let line = 0; line < 100; line++) await push(line, []);
+  assert.deepEqual(queue, ["open_files"]);
+  for (let line = 0; line < 100; line++) {
+    const pushed = push(line, [problem({ range: at(line) })]);
+    await (line < 31 ? pushed : assert.rejects(pushed, /only from the files/));
+  }
+  assert.deepEqual([queue.length, queue.at(-1)], [33, "items"]);
+  await push(0, [problem()], true);
+  assert.deepEqual(queue.slice(33), ["diagnostics", "open_files"]);
+});
+
+test("looplane's folder gets the same snapshots, and keeps what its own tools wrote", async (t) => {
+  const theirs = JSON.stringify([problem({ message: "theirs" })]);
+  const root = scratch(t, { "a.rn": "", ".looplane/ide/diagnostics.json": theirs });
+  await writeSnapshots(root, snapshot(problem()), { files: [{ path: "a.rn", active: true }] });
+  assert.match(await rendered(root), /broken[^]*theirs/);
+  for (const name of ["diagnostics.json", "open-files.json"]) {
+    const read = (folder: string) => readFileSync(`${root}/${folder}/ide/${name}`, "utf8");
+    assert.equal(read(".looplane"), read(".rivumi"));
+  }
 });
 
 test("a push without an acknowledgement fails", async (t) => {
   const { address } = await peer(t, () => undefined);
   const link = new AgentLink(attachUrl(`ws://${address}`), 500);
-  await assert.rejects(link.push({ diagnostics: snapshot(), open_files: NO_FILES }), /acknowledge/);
+  await assert.rejects(
+    link.push({ diagnostics: snapshot(problem()), open_files: NO_FILES }),
+    /acknowledge/,
+  );
 });
 
 test("the socket's URL must be on this machine", () => {

@@ -23,7 +23,7 @@ const SNAPSHOT = snapshotText(
 
 test("a log entry is one syslog line, with the priority of its level", () => {
   const lines = LOG_LEVELS.map((level) =>
-    logLine({ level, actor_ref: "@a", sequence: 7, message: "x\r\ny" }),
+    logLine({ level, actor_ref: "@a", name: null, sequence: 7, message: "x\r\ny" }),
   );
   assert.equal(lines[2], "<134>1 - - runa @a 7 - [INFO] x\\r\\ny\n");
   assert.equal(lines.map((line) => line.slice(0, 5)).join(""), "<135><135><134><132><131><130>");
@@ -38,7 +38,7 @@ test("config.json and mailbox.json take their own fields and no others", () => {
     queued: [2n, 3n],
   });
   assert.throws(() => parseMailbox('{"reserved":[1,2],"queued":[]}'), /at most one/);
-  assert.throws(() => parseMailbox('{"reserved":[],"queued":[0,0.5]}'), /queued\[1\]: floats/);
+  assert.throws(() => parseMailbox('{"reserved":[],"queued":[0,1e999]}'), /queued\[1\]: no float/);
   assert.throws(() => parseMailbox('{"reserved":null,"queued":[]}'), /must be an array/);
 });
 

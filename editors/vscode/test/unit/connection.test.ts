@@ -2,8 +2,9 @@ import assert from "node:assert/strict";
 import { once } from "node:events";
 import { test, type TestContext } from "node:test";
 import type { WebSocket } from "ws";
-import { Connection, ConnectionLost, TIMEOUTS } from "../../src/wire/connection";
+import { Connection, ConnectionLost } from "../../src/wire/connection";
 import type { Change } from "../../src/wire/protocol";
+import { Socket, TIMEOUTS } from "../../src/wire/socket";
 import { peer } from "../support/peer";
 
 const frame = (fields: object) => JSON.stringify({ version: 5, ...fields });
@@ -16,7 +17,7 @@ async function connect(t: TestContext, answer: Parameters<typeof peer>[1], timeo
     onLost: (error: Error) => heard.losses.push(error.message),
   };
   const accepted = once(server, "connection");
-  const connection = await Connection.open(address, listener, timeouts);
+  const connection = await Connection.open(new Socket(address, timeouts), listener);
   const [socket] = (await accepted) as [WebSocket];
   return { connection, socket, ...heard };
 }
@@ -108,5 +109,8 @@ test("a peer that ignores the closing handshake is cut off", { timeout: 10_000 }
 test("a server without the subprotocol is no image", async (t) => {
   const { address } = await peer(t, () => undefined, { handleProtocols: () => false });
   const listener = { onChange: () => assert.fail(), onLost: () => assert.fail() };
-  await assert.rejects(Connection.open(address, listener), /No Runa image.*subprotocol/);
+  await assert.rejects(
+    Connection.open(new Socket(address), listener),
+    /No Runa image.*subprotocol/,
+  );
 });

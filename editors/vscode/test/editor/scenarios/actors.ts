@@ -34,7 +34,10 @@ scenario("spawn, send and tick by mouse; only a tick runs a message", async ({ u
   await ui.row("Actors", "actor.log").click();
   const log = (await activeEditor(/actor\.log$/)).document;
   assert.equal(log.languageId, "log");
-  await shows(log, new RegExp(`^<134>1 - - runa ${actor_ref} \\d+ - \\[INFO\\] added\\\\n2\\n$`));
+  await shows(
+    log,
+    new RegExp(`^<134>1 \\S+Z - runa ${actor_ref} \\d+ - \\[INFO\\] added\\\\n2\\n$`),
+  );
   await ui.run("runa.kill", { actor_ref });
   assert.match(String(await vscode.workspace.fs.readFile(log.uri)), /added/);
 });
@@ -44,8 +47,8 @@ scenario("system messages and edits, as automation gives them", async (bench) =>
   const target = {
     actor_ref: await ui.run<string>("runa.spawn", { path: "actors/adder", state: "5" }),
   };
-  await ui.run("runa.send", target, "1.5");
-  await ui.notified(/Send Message: .*floats/);
+  await ui.run("runa.send", target, "1e400");
+  await ui.notified(/Send Message: .*no float equals/);
   await ui.run("runa.editState", target, "1");
   await ui.notified(/Only a paused or failed actor/);
 
@@ -107,14 +110,20 @@ scenario("an actor's files follow a second client, and save when they may", asyn
   await shows(mailbox, /7,\n {4}8,\n {4}9/);
 
   await edit(state, "0", BIG);
-  await other.setState(target.actor_ref, 123n);
+  await bench.setState(target, "123");
   await other.call("resume_actor", target);
   await shows(meta, /"status": "(running|idle)"/);
   assert.equal(state.getText(), `${BIG}\n`);
   assert.equal(await state.save(), false);
   await other.call("pause_actor", target);
   await becomesWritable(state, true);
-  await eventually(async () => assert.ok(await state.save()));
+  assert.equal(await state.save(), false);
+  await ui.notified(/The state has changed in the image/);
+  assert.equal((await actor(target)).state, 123n);
+  await ui.run("workbench.action.files.revert");
+  await shows(state, "123\n");
+  await edit(state, "123", BIG);
+  assert.ok(await state.save());
   const saved = await actor(target);
   assert.deepEqual(
     [saved.state, saved.queued, saved.details.status],
@@ -125,6 +134,105 @@ scenario("an actor's files follow a second client, and save when they may", asyn
   await becomesWritable(state, false);
   assert.equal(state.getText(), `${BIG}\n`);
   await shows(await open(snapshot), /"removed": true[^]*"value": "9007199254740993"/);
+});
+
+scenario("state.json shows every portable type, and a handler can use an edit", async (bench) => {
+  const { ui, other } = bench;
+  const text = `use std::collections::HashMap;
+    struct Till { price, kind, sums }
+    enum Kind { Sale(cut), Plain }
+    pub fn handle(ctx, msg) {
+        ctx.state = match ctx.state {
+            Till { price, kind: Kind::Sale(cut), sums } => (price * cut, sums["eur"]),
+            _ => Till { price: 1.0, kind: Kind::Sale(0.5), sums: HashMap::from_iter([("eur", Some('€'))]) },
+        };
+    }`;
+  await bench.write("till", text);
+  const target = await bench.spawn("till");
+  await bench.send(target, "null");
+  await other.tick(1);
+  await other.call("pause_actor", target);
+  const state = await open(fileOf(await ui.run<vscode.Uri>("runa.inspect", target), "state.json"));
+  await shows(
+    state,
+    /"\$struct"[^]*"price": 1\.0,[^]*"Kind::Sale"[^]*"\$hashmap"[^]*"\$char": "€"/,
+  );
+  await edit(state, "1.0", "9007199254740993.0");
+  assert.equal(await state.save(), false);
+  await ui.notified(/At \$\.price: no float equals/);
+  await edit(state, "9007199254740993.0", "8.0");
+  assert.ok(await state.save());
+  await other.call("resume_actor", target);
+  await bench.send(target, "null");
+  await other.tick(1);
+  await shows(state, /"\$tuple": \[\s*4\.0,\s*\{\s*"\$some"/);
+});
+
+scenario("Auto Save applies no state, mailbox or behavior", async (bench) => {
+  const { ui, other, actor } = bench;
+  const target = await bench.spawn();
+  await bench.send(target, "7");
+  await other.call("pause_actor", target);
+  const snapshot = await ui.run<vscode.Uri>("runa.inspect", target);
+  const edits = [
+    ["behavior", "* 2", "* 3"],
+    ["mailbox.json", "7", ""],
+    ["state.json", "0", "1"],
+  ] as const;
+  await bench.configure("files.autoSaveDelay", 50);
+  await bench.configure("files.autoSave", "afterDelay");
+  for (const [name, from, to] of edits) {
+    await edit(await open(fileOf(snapshot, name)), from, to);
+    await ui.notified(new RegExp(`Failed to save '${name}'.*Auto Save never changes an actor`));
+  }
+  const { state, queued, details } = await actor(target);
+  assert.deepEqual([state, queued, details.temporary_behavior], [0n, [7n], false]);
+
+  await ui.run("workbench.action.files.save");
+  await eventually(async () => assert.equal((await actor(target)).state, 1n));
+});
+
+scenario("a read-only file says why, and offers the way to edit it", async (bench) => {
+  const { ui } = bench;
+  const friend = await bench.spawnNamed("friend");
+  const target = await bench.spawnNamed(
+    "tally",
+    "actors/adder",
+    `{"$actor":"${friend.actor_ref}"}`,
+  );
+  const state = await open(fileOf(await ui.run<vscode.Uri>("runa.inspect", target), "state.json"));
+  await ui.page.locator(".view-line", { hasText: /"@.{21}".*friend/ }).waitFor();
+  await ui.lens("Read-only while tally can take messages").waitFor();
+  await ui.screenshots("read-only");
+  await ui.followLens("Pause It to Edit");
+  await becomesWritable(state, true);
+});
+
+scenario("Kill and Stop, picked from a menu, ask first", async (bench) => {
+  const { ui, other } = bench;
+  await bench.spawnNamed("tally");
+  await ui.menu(ui.row("Actors", "tally"), "Stop Actor");
+  await ui.dialog(/Stop tally\?/, "Cancel");
+  await Promise.all([ui.run("runa.kill"), ui.choose("tally"), ui.dialog(/Kill tally/, "Cancel")]);
+  assert.equal((await bench.actor({ actor_ref: "tally" })).details.status, "idle");
+  await ui.menu(ui.row("Actors", "tally"), "Kill Actor");
+  await ui.dialog(/Kill tally\?/, "Kill");
+  await ui.row("Actors", "tally").waitFor({ state: "detached" });
+  assert.equal((await other.call("describe_image", {})).actor_count, 0);
+});
+
+scenario("a held or suspended actor says what it waits for", async (bench) => {
+  const { ui, other } = bench;
+  const burst = "pub fn handle(ctx, msg) { for n in 0..100 { ctx.send(msg, n); } }";
+  await bench.write("burst", burst);
+  await bench.write("napper", "pub async fn handle(ctx, msg) { ctx.sleep(60000).await; }");
+  const slow = await bench.spawnNamed("slow");
+  await other.call("pause_actor", slow);
+  await bench.send(await bench.spawnNamed("eager", "burst"), `{"$actor": "${slow.actor_ref}"}`);
+  await bench.send(await bench.spawnNamed("drowsy", "napper"), "0");
+  await other.tick(20);
+  await ui.row("Actors", /eager.*waiting for room in the mailbox of slow/).waitFor();
+  await ui.row("Actors", /drowsy.*waiting for .*sleep/).waitFor();
 });
 
 scenario("a snapshot saves its changed writable fields, and no others", async (bench) => {
@@ -165,7 +273,7 @@ scenario("edits outlast their actor and their connection, and reach no other", a
   assert.equal(behavior.getText(), ADDER);
   assert.equal(await killed.document.save(), false);
 
-  await ui.run("runa.connect", other.address);
+  await ui.run("runa.connect", bench.address);
   assert.equal(await kept.document.save(), false);
   assert.deepEqual([killed.document.getText(), kept.document.getText()], ["5\n", "5\n"]);
   assert.equal((await actor(kept.target)).state, 0n);
@@ -229,7 +337,7 @@ scenario("the tree keeps up with an image that never rests", async (bench) => {
   });
 });
 
-scenario("10,000 actors are shown in pages, and an open page stays live", async (bench) => {
+scenario("10,000 actors are shown in pages, and one is found by its name", async (bench) => {
   const { ui, other } = bench;
   await bench.write(
     "crowd",
@@ -240,6 +348,7 @@ scenario("10,000 actors are shown in pages, and an open page stays live", async 
   await other.call("set_scheduler", { running: true });
   await ui.pane("Actors").getByText("10,000 actors").waitFor();
 
+  await ui.pane("Actors").locator('.monaco-list-row[aria-setsize="50"]').first().waitFor();
   await ui.row("Actors", "201 – 400").click();
   const [first] = (await other.call("list_actors", { offset: 200, limit: 1 })).actors;
   assert.ok(first);
@@ -248,4 +357,30 @@ scenario("10,000 actors are shown in pages, and an open page stays live", async 
   await row.getByText("paused").waitFor();
   await other.call("kill_actor", { actor_ref: first.actor_ref });
   await row.waitFor({ state: "detached" });
+
+  const needle = await bench.spawnNamed("needle");
+  await bench.send(needle, "21");
+  const picking = ui.run("runa.openLog");
+  await ui.prompt("Choose an actor").fill("needle");
+  await Promise.all([picking, ui.choose("needle")]);
+  await shows((await activeEditor(/needle\/actor\.log$/)).document, /needle .*added\\n42/);
+  await ui.run("runa.revealActor", { actor_ref: "needle" });
+  await ui.pane("Actors").locator(".monaco-list-row.selected", { hasText: "needle" }).waitFor();
+
+  await bench.send(needle, '"poison"');
+  for (const [words, found] of [
+    ["NEED", "needle"],
+    ["crowd", "crowd"],
+    ["adder failed", "needle"],
+  ] as const) {
+    await ui.run("runa.filterActors", words);
+    await ui.pane("Actors").getByText(`Filtered by: ${words}`).waitFor();
+    await ui.pane("Actors").getByText("1 of 10,000 actors").waitFor();
+    await ui.row("Actors", found).waitFor();
+  }
+  await ui.screenshots("filtered");
+  await ui.run("runa.filterActors", "nobody");
+  await ui.pane("Actors").getByText("No actor matches: nobody").waitFor();
+  await ui.press("Actors", "Clear Actor Filter");
+  await ui.row("Actors", "1 – 200").waitFor();
 });

@@ -30,13 +30,22 @@ scenario("a temporary behavior is one actor's until it is copied back", async (b
   await other.call("save_behavior", { ...target, text: theirs, expected_source_id: source_id });
   assert.equal(await behavior.save(), false);
 
+  await Promise.all([ui.run("runa.updateBehavior", target), ui.dialog(/edited since/, "Compare")]);
+  assert.ok(
+    vscode.window.tabGroups.activeTabGroup.activeTab?.input instanceof vscode.TabInputTextDiff,
+  );
+  assert.match(await text("tuned"), /newer/);
+
+  await bench.write("tuned", ADDER);
   const updating = ui.run("runa.updateBehavior", target);
   await ui.page.locator(".monaco-dialog-box").waitFor();
   await bench.write("tuned", `${ADDER}// newest\n`);
   await Promise.all([updating, ui.dialog(/Replace the working/, "Update Source")]);
   assert.match(await text("tuned"), /newest/);
+  await bench.write("tuned", ADDER);
   await Promise.all([ui.run("runa.updateBehavior", target), ui.dialog(/Replace/, "Update Source")]);
   assert.equal(await text("tuned"), theirs);
+  await open(behavior.uri);
   await ui.run("workbench.action.files.revert");
   await shows(behavior, theirs);
 
@@ -45,5 +54,5 @@ scenario("a temporary behavior is one actor's until it is copied back", async (b
   await ui.run("runa.reloadSource", vscode.Uri.file(`${bench.root}/source/tuned.rn`));
   await ui.notified(/Reloading 2 actors on tuned/);
   await ui.run("runa.goToBehavior", target);
-  await activeEditor(/^runa-image:.*\/source\/tuned\.rn$/);
+  await activeEditor(/^file:.*\/source\/tuned\.rn$/);
 });

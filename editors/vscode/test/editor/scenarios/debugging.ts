@@ -2,17 +2,13 @@ import assert from "node:assert/strict";
 import * as vscode from "vscode";
 import { serve } from "../../support/programs";
 import { ADDER, scenario } from "../bench";
-import { activeEditor, breakAt, edit, eventually, open, stopsAt } from "../workbench";
+import { activeEditor, breakAt, edit, eventually, open, sessionEnds, stopsAt } from "../workbench";
 
 function becomesVerified(breakpoint: vscode.Breakpoint, verified: boolean): Promise<void> {
   return eventually(async () => {
     const status = await vscode.debug.activeDebugSession?.getDebugProtocolBreakpoint(breakpoint);
     assert.equal(status && "verified" in status ? status.verified : undefined, verified);
   });
-}
-
-function sessionEnds(): Promise<void> {
-  return eventually(() => assert.equal(vscode.debug.activeDebugSession, undefined));
 }
 
 scenario("Debug Actor stops in the loaded source, steps on and steps back", async (bench) => {
@@ -76,7 +72,10 @@ scenario("attach offers the whole image, and an edited buffer binds nothing", as
 
   await bench.send(target, '"poison"');
   await bench.becomes(target, "failed");
-  assert.equal(await ui.run("runa.debugActor", target), false);
+  assert.equal(
+    await vscode.debug.startDebugging(undefined, { ...attach, actorRef: target.actor_ref }),
+    false,
+  );
   await ui.notified(/The actor has failed/);
   assert.equal(await ui.run("runa.debugImage"), true);
   await ui.page.locator(".exception-widget").waitFor();
@@ -98,10 +97,12 @@ scenario("attach offers each actor, and the session ends with it", async (bench)
     .waitFor();
 });
 
-scenario("the manual's five steps reach a first breakpoint", async ({ ui }) => {
+scenario("the manual's steps for a served image reach a first breakpoint", async ({ ui }) => {
   const server = await serve("runa");
   await ui.run("runa.connect", server.address);
-  await ui.pane("Image Sources").locator(".monaco-list-row").first().waitFor();
+  await ui.row("Image Sources", /^bank$/).waitFor();
+  const folder = ui.row("Image Sources", /^actors$/);
+  if ((await folder.getAttribute("aria-expanded")) === "false") await folder.click();
   const counter = ui.row("Image Sources", "counter.rn");
   await ui.menu(counter, "Spawn");
   await counter.click({ position: { x: 60, y: 10 } });
@@ -110,6 +111,8 @@ scenario("the manual's five steps reach a first breakpoint", async ({ ui }) => {
   const breakpoint = breakAt(document.uri, line);
   await ui.page.keyboard.press("F5");
   await becomesVerified(breakpoint, true);
+  await ui.consoleSays(/The scheduler is manual/);
+  await ui.run("runa.actors.focus");
   await ui.menu(ui.row("Actors", "actors/counter"), "Send Message...");
   await ui.answer("Send Message", '{"op": "inc"}');
   await ui.clickStatus("Manual");

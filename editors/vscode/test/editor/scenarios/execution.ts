@@ -1,13 +1,8 @@
 import assert from "node:assert/strict";
-import type * as vscode from "vscode";
 import { ADDER, scenario } from "../bench";
-import { activeEditor, eventually } from "../workbench";
+import { cursorIsOn } from "../workbench";
 
-async function cursorIsOn(line: number): Promise<vscode.TextDocument> {
-  const editor = await activeEditor(/^runa-execution:/);
-  await eventually(() => assert.equal(editor.selection.active.line + 1, line));
-  return editor.document;
-}
+const LOADED = /^runa-execution:/;
 
 scenario("breakpoints, the stack and steps work without a debug session", async (bench) => {
   const { ui, actor } = bench;
@@ -22,16 +17,16 @@ scenario("breakpoints, the stack and steps work without a debug session", async 
   await ui.run("runa.tick", 1);
 
   assert.equal(await ui.run("runa.stepSource", target), "step");
-  assert.equal((await cursorIsOn(2)).getText(), ADDER);
+  assert.equal((await cursorIsOn(LOADED, 2)).getText(), ADDER);
   await ui.run("runa.inspectExecution", target, 1);
-  await cursorIsOn(7);
+  await cursorIsOn(LOADED, 7);
   const inspecting = ui.run("runa.inspectExecution", target);
   await ui.prompt(/Incarnation \d+ · \d+ steps? completed/).waitFor();
   await Promise.all([inspecting, ui.choose(/double.*stepped\.rn:2/)]);
-  await cursorIsOn(2);
+  await cursorIsOn(LOADED, 2);
 
   assert.equal(await ui.run("runa.stepOut", target), "step");
-  await cursorIsOn(8);
+  await cursorIsOn(LOADED, 8);
   assert.equal(await ui.run("runa.stepOver", target), "step");
   assert.equal((await actor(target)).state, 0n);
   assert.equal(await ui.run("runa.stepOut", target), "completed");
@@ -77,21 +72,5 @@ scenario("a deep stack is cut short, and a step ends at its budget or an await",
   const text = "pub async fn handle(ctx, msg) {\n    ctx.sleep(1000).await;\n}\n";
   assert.equal(await ui.run("runa.stepOver", await stoppedAt(2, "sleeper", text)), "await");
   await ui.notified(/pending await/);
-  await cursorIsOn(2);
-});
-
-scenario("Message Flow follows the journal, and a click opens the send", async (bench) => {
-  const { ui, other } = bench;
-  await bench.write("relay", "pub fn handle(ctx, msg) {\n    ctx.send(ctx.state, msg);\n}\n");
-  const adder = await bench.spawn();
-  const relay = await bench.spawn("relay", `{"$actor": "${adder.actor_ref}"}`);
-  await ui.run("runa.flow.focus");
-  await ui.flow(".note").waitFor({ state: "attached" });
-  for (const message of ["20", '"<b>bold</b>"']) await bench.send(relay, message);
-  await other.tick(3);
-
-  await ui.flow('button.message[data-outcome="failed"]').getByText("<b>bold</b>").click();
-  assert.match((await cursorIsOn(2)).uri.path, /relay\.rn$/);
-  await ui.flow("button.lane").last().click();
-  await activeEditor(new RegExp(`${adder.actor_ref}\\.json$`));
+  await cursorIsOn(/^file:.*sleeper/, 2);
 });

@@ -4,7 +4,7 @@ import { homedir } from "node:os";
 import * as vscode from "vscode";
 import { openDocument } from "../../../src/documents/tabs";
 import { scenarioAcrossReload } from "../bench";
-import { edit, eventually, open, shows } from "../workbench";
+import { activeEditor, edit, eventually, open, shows } from "../workbench";
 
 /** The unsaved texts that the editor has put aside, which it does a second after an edit. */
 function backups(): string[] {
@@ -15,7 +15,8 @@ function backups(): string[] {
 
 scenarioAcrossReload(
   "unsaved edits outlast a reload of the window, and so does what they began from",
-  async ({ write }) => {
+  async ({ ui, write, spawnNamed }) => {
+    await open(await ui.run<vscode.Uri>("runa.inspect", await spawnNamed("survivor")));
     for (const path of ["left alone", "saved once", "contested"]) {
       const document = await open(await write(path, "// 1"));
       if (path === "saved once") {
@@ -29,8 +30,14 @@ scenarioAcrossReload(
       assert.equal(backups().filter((text) => text.endsWith("// 2")).length, 3),
     );
   },
-  async ({ ui, other, source, text }) => {
-    await ui.run("runa.connect", other.address);
+  async ({ ui, address, source, text }) => {
+    await ui.page.locator(".tab", { hasText: "survivor.json" }).click();
+    await ui.lens("Not live").waitFor();
+    await ui.screenshots("reloaded");
+    await ui.run("runa.connect", address);
+    await ui.run("runa.reopen");
+    await shows((await activeEditor(/survivor\.json$/)).document, /"connected": true/);
+
     const restored = async (path: string) => {
       await eventually(() => assert.ok(openDocument(source(path))?.isDirty));
       return open(source(path));

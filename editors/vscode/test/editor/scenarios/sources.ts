@@ -6,7 +6,8 @@ import { activeEditor, edit, eventually, open, shows } from "../workbench";
 scenario("a source is created, committed, shown as it was, and rolled back", async (bench) => {
   const { ui, text, other } = bench;
   await ui.menu(ui.row("Image Sources", /^actors$/), "New Source File...");
-  await ui.answer("New Source File", "zäh/my one");
+  assert.equal(await ui.prompt("New Source File").inputValue(), "actors/");
+  await ui.answer("New Source File", "source/actors/zäh/my one.rn");
   const { document } = await activeEditor(/\/source\/actors\/zäh\/my one\.rn$/);
   const [uri, path, first] = [document.uri, "actors/zäh/my one", document.getText()];
   await ui.row("Image Sources", "zäh").waitFor();
@@ -21,20 +22,30 @@ scenario("a source is created, committed, shown as it was, and rolled back", asy
   await Promise.all([ui.run("runa.commitSource", uri), ui.dialog(/unsaved/, "Save and Commit")]);
   assert.match(await text(path), /= 2/);
 
-  const [shown] = await Promise.all([
-    ui.run<vscode.Uri>("runa.sourceHistory", uri),
-    ui.choose(`Revision ${revision}`),
-  ]);
-  assert.equal(shown.scheme, "runa-source");
-  assert.equal((await open(shown)).getText(), first);
+  const choosing = ui.run<vscode.Uri>("runa.sourceHistory", uri);
+  await ui
+    .offered(/Revision 2.*\d:\d\d.*same as the working source.*line 2: ctx.state = 2;/)
+    .waitFor();
+  await ui.screenshots("revisions");
+  const [shown] = await Promise.all([choosing, ui.choose(`Revision ${revision}`)]);
+  const { input } = vscode.window.tabGroups.activeTabGroup.activeTab ?? {};
+  assert.ok(input instanceof vscode.TabInputTextDiff);
+  assert.deepEqual([String(input.original), shown.scheme], [String(shown), "runa-source"]);
+  assert.match(input.modified.path, /my one\.rn$/);
   assert.equal(String(await ui.run("runa.sourceHistory", uri, revision)), String(shown));
+  assert.equal((await activeEditor(/^runa-source:/)).document.getText(), first);
+  await ui.lens("Read-only: this is revision 1").waitFor();
 
-  const [sourceId] = await Promise.all([
-    ui.run("runa.rollbackSource", uri, revision),
-    ui.dialog(/Replace the working source/, "Roll Back"),
-  ]);
+  await edit(document, "= 2", "= 3");
+  const rollBack = (answer: string) =>
+    Promise.all([ui.run("runa.rollbackSource", uri, revision), ui.dialog(/unsaved edits/, answer)]);
+  await rollBack("Cancel");
+  assert.match(await text(path), /= 2/);
+  assert.match(document.getText(), /= 3/);
+  const [sourceId] = await rollBack("Discard Edits and Roll Back");
   assert.equal(sourceId, (await other.call("read_source", { path })).source_id);
   await shows(document, first);
+  assert.deepEqual([document.isDirty, await text(path)], [false, first]);
 });
 
 scenario("a save never overwrites another client's, even of the same length", async (bench) => {
@@ -69,7 +80,7 @@ scenario(
     await edit(document, "1", "2");
     await ui.run("runa.disconnect");
     await write("torn", "// 2");
-    await ui.run("runa.connect", other.address);
+    await ui.run("runa.connect", bench.address);
     await eventually(async () => assert.ok(await document.save()));
 
     await edit(document, "2", "3");
@@ -140,7 +151,7 @@ scenario("the image is a file system to other extensions too", async ({ source, 
 });
 
 scenario("the image checks unsaved text, and each problem shows once", async (bench) => {
-  const { ui, write, text, other } = bench;
+  const { ui, write, text } = bench;
   const good = 'pub fn handle(ctx, msg) {\r\n    ctx.state = ["😀", msg];\r\n}\r\n';
   const document = await open(await write("checked", good));
   const errors = () =>
@@ -162,7 +173,7 @@ scenario("the image checks unsaved text, and each problem shows once", async (be
 
   await ui.run("runa.disconnect");
   await eventually(() => assert.deepEqual(errors(), []));
-  await ui.run("runa.connect", other.address);
+  await ui.run("runa.connect", bench.address);
   await eventually(() => assert.deepEqual(errors(), ["mssg"]));
   await eventually(async () => assert.ok(await document.save()));
   assert.equal(await ui.run("runa.spawnSourceWithState", document.uri, "0"), undefined);

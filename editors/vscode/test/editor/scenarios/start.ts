@@ -6,7 +6,7 @@ import { eventually, open } from "../workbench";
 
 scenario(
   "nothing runs or is written until the workspace is trusted",
-  async ({ ui, root, other }) => {
+  async ({ ui, root, address }) => {
     const started = `${root}/.venv/bin/runa-lsp.log`;
     mkdirSync(`${root}/.rivumi`);
     assert.equal(vscode.workspace.isTrusted, false);
@@ -17,10 +17,11 @@ scenario(
 
     await ui.page.getByRole("tab", { name: "Runa" }).first().click();
     await ui.press("Image Sources", "Connect to Local Image");
-    assert.equal(await ui.prompt("Connect").inputValue(), "127.0.0.1:3737");
+    await ui.offered(`${address}serves my prôject`).waitFor();
+    assert.equal(await ui.offered(/4747|Serve This Project/).count(), 0);
     await ui.prompt("Connect").fill("localhost");
     await ui.page.getByText("Give the address as HOST:PORT").first().waitFor();
-    await ui.answer("Connect", other.address);
+    await ui.answer("Connect", address);
     await ui.row("Image Sources", "adder.rn").waitFor();
     await ui.pane("Actors").getByText("No actors yet").waitFor();
 

@@ -5,19 +5,15 @@ import { run, serve, writeFiles } from "../../support/programs";
 import { scenario } from "../bench";
 import { edit, eventually, open } from "../workbench";
 
-async function configure(key: string, value: unknown): Promise<void> {
-  await vscode.workspace.getConfiguration().update(key, value, vscode.ConfigurationTarget.Global);
-}
-
 scenario("the language server joins the image, or says how to install it", async (bench) => {
   const { ui, root, other } = bench;
   const { uri } = await open(vscode.Uri.file(`${root}/source/actors/adder.rn`));
-  await configure("runa.toolsDirectory", "nowhere");
+  await bench.configure("runa.toolsDirectory", "nowhere");
   await ui.notified(/no runa-lsp in "nowhere"/);
-  await configure("runa.toolsDirectory", undefined);
+  await bench.configure("runa.toolsDirectory", undefined);
   await ui.run("runa.restartLanguageServer");
   const starts = readFileSync(`${root}/.venv/bin/runa-lsp.log`, "utf8").trim().split("\n");
-  assert.equal(starts.at(-1), `--stdio --address ${other.address}`);
+  assert.equal(starts.at(-1), `--stdio --address ${bench.address}`);
 
   await eventually(async () => {
     const call = new vscode.Position(6, 19);
@@ -46,7 +42,7 @@ scenario("Rivumi context is written only when wanted, and pushed to the agent", 
   await ui.notified(/Rivumi context is off/);
   assert.equal(existsSync(`${root}/.rivumi`), false);
 
-  await configure("rivumi.ideContext.enabled", true);
+  await bench.configure("rivumi.ideContext.enabled", true);
   editor.selection = new vscode.Selection(0, 3, 0, 7);
   await eventually(async () => {
     const { stdout, stderr } = await run("rivumi-ide", "context", "--root", root);
@@ -57,18 +53,47 @@ scenario("Rivumi context is written only when wanted, and pushed to the agent", 
   });
 
   const agent = await serve("rivumi-ide", "--root", root);
-  await configure("rivumi.ideContext.webSocketUrl", `ws://${agent.address}`);
+  await bench.configure("rivumi.ideContext.webSocketUrl", `ws://${agent.address}`);
   assert.equal(await ui.run("rivumi.pushIdeContext"), true);
   await agent.stop();
   assert.equal(await ui.run("rivumi.pushIdeContext"), undefined);
   await ui.notified(/Push IDE Context: /);
 
-  await configure("rivumi.ideContext.webSocketUrl", undefined);
-  await configure("rivumi.ideContext.enabled", false);
+  await bench.configure("rivumi.ideContext.webSocketUrl", undefined);
+  await bench.configure("rivumi.ideContext.enabled", false);
   await eventually(() => {
     assert.doesNotMatch(readFileSync(`${root}/.rivumi/ide/diagnostics.json`, "utf8"), /broken/);
   });
   await edit(editor.document, "missing", "");
   await editor.document.save();
   await eventually(() => assert.deepEqual(vscode.languages.getDiagnostics(uri), []));
+});
+
+scenario("the agent hears that errors have cleared only of checked, saved text", async (bench) => {
+  const { ui, root } = bench;
+  writeFiles(root, { "closed.json": "{", "mended.rn": "fn main() { missing }\n" });
+  await bench.configure("rivumi.ideContext.enabled", true);
+  let heard = "";
+  const hears = (pattern: RegExp) =>
+    eventually(async () => {
+      heard += (await run("rivumi-ide", "context", "--changed", "--root", root)).stdout;
+      assert.match(heard, pattern);
+    });
+
+  await open(vscode.Uri.file(`${root}/closed.json`));
+  await hears(/^- closed\.json:.*: error/m);
+  await ui.run("workbench.action.closeActiveEditor");
+  await hears(/not checked again.*closed\.json/);
+
+  const document = await open(vscode.Uri.file(`${root}/mended.rn`));
+  await hears(/^- mended\.rn:.*: error/m);
+  await edit(document, "missing", "");
+  await hears(/not checked again.*mended\.rn/);
+  assert.doesNotMatch(heard, /cleared/);
+  await document.save();
+  await hears(/Checked as now saved.*: mended\.rn \[runa\]\./);
+
+  await open(bench.source("actors/adder"));
+  await hears(/^- source\/actors\/adder\.rn \(active/m);
+  await bench.configure("rivumi.ideContext.enabled", false);
 });
