@@ -4,6 +4,7 @@
 
 ;; Load this file, visit a .rn file, and run `M-x dape' with `runa' or
 ;; `runa-attach'.  Arguments may follow: runa :state 0 :messages [(:op "inc")]
+;; To debug a test: runa :test "adds"
 
 ;;; Code:
 

@@ -66,3 +66,34 @@ vim.cmd("bdelete! " .. util)
 expect_codes(main, { "unknown-name" })
 vim.fn.writefile({ "pub fn nought() { 0 }" }, "source/util.rn")
 expect_codes(main, {})
+
+-- A file that was never opened is checked too.
+vim.fn.writefile({ "pub fn f() { [1].psuh(2) }" }, "source/closed.rn")
+expect_codes(vim.uri_to_bufnr(vim.uri_from_fname(vim.fn.fnamemodify("source/closed.rn", ":p"))), { "unknown-member" })
+
+vim.fn.writefile({
+  'pub fn handle(ctx, msg) { match msg { "hello" => ctx.send(ctx.me, 1), 1 => () } }',
+  "#[test]",
+  "fn sums() { assert_eq!(1 + 1, 3); }",
+}, "source/more.rn")
+vim.cmd.edit("source/more.rn")
+local more = vim.api.nvim_get_current_buf()
+wait("the test's lens", function()
+  return vim.inspect(vim.lsp.codelens.get({ bufnr = more })):find("Run test", 1, true)
+end)
+
+vim.fn.search("ctx.me, \\zs1")
+local asked = vim.lsp.util.make_position_params(0, "utf-8")
+local _, answer = next(vim.lsp.buf_request_sync(more, "textDocument/signatureHelp", asked, 30000))
+local lines, active = vim.lsp.util.convert_signature_help_to_markdown_lines(answer.result, "rune")
+assert(lines[active[1] + 1]:sub(active[2] + 1, active[4]) == "msg")
+
+vim.lsp.buf.implementation()
+wait("the arm", function() return vim.fn.getline("."):sub(vim.fn.col(".")):find("^1 => ") end)
+
+local report
+vim.lsp.handlers["window/showMessage"] = function(_, shown) report = shown.message end
+vim.api.nvim_win_set_cursor(0, { 3, 0 })
+vim.lsp.codelens.run()
+wait("the test's report", function() return report end)
+assert(report:find("sums failed", 1, true) and report:find("more.rn:3", 1, true), report)

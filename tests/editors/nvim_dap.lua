@@ -59,3 +59,14 @@ stopped_at("checkout.rn", 4)
 
 dap.terminate()
 assert(vim.wait(30000, function() return dap.session() == nil end), "the session did not end")
+
+-- The test under the cursor, whose name comes from the language server.
+vim.fn.writefile({ "mod more {", "#[test]", "fn adds() {", "    assert_eq!(1 + 1, 3);", "}", "}" }, "source/sums.rn")
+vim.lsp.enable("runa")
+vim.cmd.edit("source/sums.rn")
+assert(vim.wait(30000, function() return #vim.lsp.get_clients({ bufnr = 0 }) == 1 end))
+vim.api.nvim_win_set_cursor(0, { 5, 0 })
+dap.run(dap.configurations.rune[2])
+stopped_at("sums.rn", 4)
+dap.terminate()
+assert(vim.wait(30000, function() return dap.session() == nil end), "the session did not end")

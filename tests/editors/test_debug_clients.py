@@ -1,22 +1,17 @@
 """Real editors, with the settings that Runa ships, debugging the shop example."""
 
-import contextlib
 import os
-import re
 import shutil
-import subprocess
 import sys
-import sysconfig
-import time
 from pathlib import Path
 
 import pytest
 
+from tests.editors.rig import EDITORS, helix, run
 from tests.support.server import project, serve
 
 HERE = Path(__file__).parent
 CHECKOUT = HERE.parents[1]
-EDITORS = CHECKOUT / "editors"
 
 
 @pytest.fixture
@@ -26,62 +21,9 @@ def shop(tmp_path):
     return root
 
 
-@pytest.fixture
-def environment(tmp_path):
-    inherited = {name: value for name, value in os.environ.items() if not name.startswith("XDG_")}
-    path = sysconfig.get_path("scripts") + os.pathsep + os.environ["PATH"]
-    return inherited | {"PATH": path, "HOME": str(tmp_path), "LC_ALL": "C.UTF-8"}
-
-
-def run(command, folder, environment):
-    done = subprocess.run(
-        command, cwd=folder, env=environment, capture_output=True, encoding="utf-8"
-    )
-    assert done.returncode == 0, done.stderr
-    return done.stdout
-
-
 def checkout_named(variable):
     assert variable in os.environ, f"set {variable} to a checkout of that plug-in"
     return os.environ[variable]
-
-
-class Terminal:
-    """A tmux server of its own."""
-
-    def __init__(self, folder, environment):
-        self._folder, self._environment = folder, environment
-
-    def tmux(self, *arguments):
-        return run(["tmux", "-u", "-S", "tmux.sock", *arguments], self._folder, self._environment)
-
-    def press(self, *keys):
-        self.tmux("send-keys", *keys)
-
-    def command(self, text):
-        self.press("-l", f":{text}")
-        self.press("Enter")
-
-    def expect(self, pattern):
-        """A screen has no events to wait for, so this looks until it matches."""
-        deadline = time.monotonic() + 30
-        while not re.search(pattern, screen := self.tmux("capture-pane", "-p")):
-            assert time.monotonic() < deadline, f"no {pattern!r} in\n{screen}"
-            time.sleep(0.05)
-
-
-@contextlib.contextmanager
-def helix(file, folder, environment):
-    assert shutil.which("hx", path=environment["PATH"]), "hx is not on the PATH"
-    settings = Path(environment["HOME"], ".config", "helix")
-    settings.mkdir(parents=True)
-    shutil.copy(EDITORS / "helix" / "languages.toml", settings)
-    terminal = Terminal(folder, environment)
-    terminal.tmux("new-session", "-d", "-x", "140", "-y", "40", "hx", file)
-    try:
-        yield terminal
-    finally:
-        terminal.tmux("kill-server")
 
 
 @pytest.mark.editor
@@ -139,6 +81,30 @@ def test_helix_starts_the_language_server(shop, environment):
     (shop / "source" / "typo.rn").write_text("pub fn handle(ctx, msg) {\n    ctx.reply(mgs);\n}\n")
     with helix("source/typo.rn", shop, environment) as screen:
         screen.expect(r"● +2 +ctx.reply")
+
+
+@pytest.mark.editor
+def test_helix_follows_a_module_on_disk_and_runs_a_test(shop, environment):
+    project(shop, {"sums": "mod util;\n#[test]\nfn adds() { util::one(); }\n", "util": ""})
+    with helix("source/sums.rn", shop, environment) as screen:
+        screen.expect(r"● +3 +fn adds")
+        project(shop, {"util": "pub fn one() { 1 }"})
+        screen.expect(r"(?m)^ +3 +fn adds")
+        screen.press("3", "g", "g", "Space", "a")
+        screen.expect("Run test `adds`")
+        screen.press("Enter")
+        screen.expect("adds passed")
+
+
+@pytest.mark.editor
+def test_helix_debugs_a_test(shop, environment):
+    project(
+        shop, {"sums": "#[test]\nfn adds() {\n    let sum = 1 + 1;\n    assert_eq!(sum, 3);\n}\n"}
+    )
+    with helix("source/sums.rn", shop, environment) as screen:
+        screen.expect("let sum")
+        screen.command("debug-start test source/sums.rn adds")
+        screen.expect(r"▶ +4 +assert_eq")
 
 
 @pytest.mark.editor

@@ -1,4 +1,3 @@
 vim.bo.commentstring = "// %s"
 vim.bo.expandtab = true
 vim.bo.shiftwidth = 4
-vim.bo.smartindent = true

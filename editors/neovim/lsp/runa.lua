@@ -2,7 +2,7 @@
 return {
   cmd = { "runa-lsp", "--stdio" },
   filetypes = { "rune" },
-  root_markers = { ".runa", "source", ".git" },
+  root_markers = { "runa.toml", ".runa", "source", ".git" },
   capabilities = {
     -- Neovim has no Rune grammar, so the server colours keywords, literals and comments too.
     textDocument = { semanticTokens = { augmentsSyntaxTokens = false } },
