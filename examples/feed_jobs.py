@@ -12,7 +12,7 @@ from runa_core.ops.sources import WriteSource
 # This worker compiles only in an image that has `words`, so the feeder brings it along.
 WORKER = """\
 pub fn handle(ctx, job) {
-    ctx.reply(#{ op: "done", id: job.id, result: words::syllables(job.input) });
+    ctx.reply(lib::jobs::Done { id: job.id, result: words::syllables(job.input) });
 }
 """
 

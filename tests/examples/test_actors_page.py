@@ -8,7 +8,6 @@ import pytest
 import runa_ws
 from runa_cli.main import run_command
 from runa_core.image import actor_library
-from runa_core.testing import IMAGE_MODULE
 from tests.support.server import serve
 
 PAGE = (Path(__file__).parents[2] / "docs" / "actors.md").read_text(encoding="utf-8")
@@ -38,9 +37,13 @@ def test_its_upgrade_converts_the_state(listings):
         assert image.state(tally) == {"total": 42, "additions": 1}
 
 
-@pytest.mark.parametrize(("variable", "path"), [("ctx", "runa::Context"), ("image", "runa::Image")])
-def test_its_tables_have_every_member(variable, path):
-    found = actor_library().extended([IMAGE_MODULE]).lookup(path)
+@pytest.mark.parametrize(
+    ("variable", "path", "page"),
+    [("ctx", "runa::Context", "actors.md"), ("image", "runa::Image", "testing.md")],
+)
+def test_the_tables_have_every_member(variable, path, page):
+    text = (Path(__file__).parents[2] / "docs" / page).read_text(encoding="utf-8")
+    found = actor_library().lookup(path)
     methods = {f"{name}({', '.join(each.parameters[1:])})" for name, each in found.members.items()}
-    rows = "\n".join(line for line in PAGE.splitlines() if line.startswith("|"))
+    rows = "\n".join(line for line in text.splitlines() if line.startswith("|"))
     assert set(re.findall(rf"`{variable}\.(\w+(?:\(.*?\))?)", rows)) == {*found.fields, *methods}

@@ -26,6 +26,7 @@ def test_they_are_clean(command):
         ("bank/bank", ["--run"], r'"rent": ?70'),
         ("orders/order", [], r'"reason": ?"not paid"'),
         ("jobs/queue", ["--run"], r'"done": ?\{"good": ?6\}, ?"poisoned": ?\{"bad"'),
+        ("raft/store", ["--run"], r"^2\.5$"),
     ],
 )
 def test_the_commands_in_their_headers(path, options, ending, capsys):
