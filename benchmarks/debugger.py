@@ -6,8 +6,9 @@ from collections.abc import Callable
 
 from benchmarks.harness import Ratio, best_times
 from runa_core.debug.debugger import Debugger
-from runa_core.debug.errors import finish
+from runa_core.debug.jobs import finish
 from runa_core.debug.model import BreakpointSpec, DebugEvent, Motion
+from runa_core.debug.target import LiveImage
 from runa_core.image import Image, MemoryFiles, Sources
 
 ROUNDS = 25
@@ -64,22 +65,22 @@ class Bench:
     def __init__(self, text: str, mark: str | None = None, actors: int = 1) -> None:
         self.image = Image(0, Sources(MemoryFiles({"main": text})))
         self.image.running = True
-        self.actor = self.image.spawn("main", "0", name="0")
+        self.actor = self.image.control.spawn("main", "0", name="0")
         for number in range(1, actors):
-            self.image.spawn("main", str((number + 1) % actors), name=str(number))
+            self.image.control.spawn("main", str((number + 1) % actors), name=str(number))
         if actors > 1:
             self.actor.state = "1"
         self.events: list[DebugEvent] = []
         self._work: deque[Callable[[], None]] = deque()
         if mark:
-            debugger = Debugger(self.image, self._work.append)
+            debugger = Debugger(LiveImage(self.image), self._work.append)
             self.session = debugger.session(debugger.attach(lambda _, e: self.events.append(e)))
             line = text[: text.index(f"// {mark}")].count("\n") + 1
             [status] = self.session.set_breakpoints("line", "", [BreakpointSpec(line)], text)
             assert status.verified
 
     def deliver(self, message: int) -> None:
-        self.image.send(self.actor, message)
+        self.image.mail.send(self.actor, message)
         self._settle()
 
     def move(self, motion: Motion) -> None:

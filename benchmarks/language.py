@@ -9,7 +9,7 @@ from pathlib import Path
 
 from benchmarks.harness import Ratio, best_times
 from conformance.reference import find_reference
-from runa_core.image.scheduler import RUNNING_BUDGET
+from runa_core.image.schedule.scheduler import RUNNING_BUDGET
 from runa_core.rune.compiler import compile_unit
 from runa_core.rune.source import SourceFile
 from runa_core.rune.std import std_library

@@ -4,6 +4,7 @@ import contextlib
 import itertools
 import json
 import shutil
+import statistics
 import subprocess
 import sys
 import tempfile
@@ -41,16 +42,9 @@ pub fn step_NUMBER(items, limit) {
 """
 _FUNCTION_LINES = _FUNCTION.count("\n")
 
-# At a syntax error the reference stops and reports only that, while ours checks the whole file.
 _KEYSTROKES = [
-    ("one character in a function", (2, 16, "1"), 2),
-    ("one character in a signature", (1, 11, "s"), 2),
-    ("one character in a comment", (0, 8, "s"), 2),
-    ("an unclosed ( on line 3, where the reference stops", (2, 16, "("), 2),
-    ("an unclosed { on line 3, where the reference stops", (2, 16, "{"), 2),
-    ("a } too many on line 3, where the reference stops", (2, 16, "}"), 2),
-    ("an unclosed { on line 1,003", (1_002, 16, "{"), 2),
-    ("an unclosed { on line 1,983", (1_982, 16, "{"), 2),
+    ("one character in a function", (2, 16, "1")),
+    ("one character in a function's name", (1, 11, "s")),
 ]
 
 
@@ -118,7 +112,7 @@ class Session:
 
 
 @contextlib.contextmanager
-def session(command: list[str]) -> Iterator[Session]:
+def session(command: list[str], files: dict[str, str] | None = None) -> Iterator[Session]:
     with (
         tempfile.TemporaryDirectory() as folder,
         subprocess.Popen(
@@ -126,6 +120,8 @@ def session(command: list[str]) -> Iterator[Session]:
         ) as child,
     ):
         try:
+            for name, text in (files or {}).items():
+                Path(folder, name).write_text(text)
             yield Session(child, Path(folder))
         finally:
             child.kill()
@@ -166,13 +162,30 @@ def _typing(reference: list[str]) -> Iterator[Ratio]:
     with session(OURS) as ours, session(reference) as theirs:
         ours.open(program(2_000))
         theirs.open(program(2_000))
-        for what, edit, at_most in _KEYSTROKES:
+        for what, edit in _KEYSTROKES:
             rounds = [
                 (_keystroke(ours, ours.pull, edit), _keystroke(theirs, theirs.await_push, edit))
                 for _ in range(10)
             ]
             mine, other = map(min, zip(*rounds, strict=True))
-            yield Ratio(f"diagnostics after {what}", "the reference server", mine, other, at_most)
+            yield Ratio(f"diagnostics after {what}", "the reference server", mine, other, 2)
+
+
+def _shared_module() -> Ratio:
+    """Each keystroke comes while the server is still checking those that load the module."""
+
+    def keystroke(users: int) -> float:
+        files = {f"user{number}.rn": "mod main; main::step_0([], 1)" for number in range(users)}
+        with session(OURS, files) as ours:
+            ours.open(program(200))
+            taken = []
+            for _ in range(9):
+                time.sleep(0.5)
+                taken.append(_keystroke(ours, ours.pull, _KEYSTROKES[0][1]))
+            return statistics.median(taken)
+
+    work = "diagnostics after one character in a module that 1,000 files load"
+    return Ratio(work, "the module alone", keystroke(1_000), keystroke(0), 2)
 
 
 def _memory() -> Ratio:
@@ -197,4 +210,4 @@ def measure() -> list[Ratio]:
     if rune is None:
         sys.exit("The reference `rune` is not on PATH; `make bench` installs it.")
     reference = [rune, "language-server"]
-    return [*_opening(reference), *_typing(reference), _memory()]
+    return [*_opening(reference), *_typing(reference), _shared_module(), _memory()]

@@ -16,15 +16,16 @@ from benchmarks.harness import Ratio, best_times
 from rivumi_ide.errors import SnapshotError
 from rivumi_ide.parsing import decode_json, parse_diagnostics
 from rivumi_ide.snapshots import MAX_DIAGNOSTICS
-from runa_core.image import ImageError, from_tagged, load_json, parse_natural
-from runa_core.image.context import MAX_EFFECTS
-from runa_core.image.portable.limits import MAX_DEPTH, MAX_NODES, MAX_STRING_BYTES
+from runa_core.errors import ImageError
+from runa_core.image.turn.context import MAX_EFFECTS
 from runa_core.rune.compiler import CompileError
 from runa_core.rune.formatter import format_source
 from runa_core.rune.source import SourceFile
 from runa_core.rune.syntax.errors import MAX_SOURCE_LENGTH, MAX_TREE_DEPTH
 from runa_core.rune.vm.limits import MAX_CALL_DEPTH, MAX_COLLECTION_LENGTH, MAX_STRING_LENGTH
 from runa_core.rune.vm.running import tune_collector
+from runa_core.values import from_tagged, load_json, parse_natural
+from runa_core.values.limits import MAX_DEPTH, MAX_NODES, MAX_STRING_BYTES
 from runa_dap.framing import MAX_BODY_BYTES, Decoder, Malformed, encode
 from runa_ws.frames import MAX_REQUEST_BYTES, BadFrame, decode_request
 from tests.support.images import image_of, send, start
@@ -164,6 +165,27 @@ CASES = [
         _handling('for n in 0..SIZE { ctx.spawn("collector", n); }'),
         MAX_EFFECTS // 5,
         10 * MAX_EFFECTS,
+    ),
+    Case(
+        "actors that each send two messages to one",
+        _handling("""match msg {
+            () => for _ in 0..SIZE { ctx.send(ctx.spawn("actor0", ()), ctx.me); },
+            1 => {}
+            sink => { ctx.send(sink, 1); ctx.send(sink, 1); }
+        }"""),
+        6_000,
+    ),
+    Case(
+        "a `join` over asks to one actor",
+        _handling("""match msg {
+            () => ctx.send(ctx.me, ctx.spawn_with("actor0", (), #{ mailbox: SIZE })),
+            1 => ctx.reply(2),
+            other => {
+                let asks = (0..SIZE).iter().map(|_| ctx.ask(other, 1, 60000)).collect::<Vec>();
+                assert!(std::future::join(asks).await.iter().all(|reply| reply == Ok(2)));
+            }
+        }"""),
+        2_000,
     ),
     _case("a request", _request, decode_request, 1_000_000, 10 * MAX_REQUEST_BYTES),
     _case(

@@ -3,14 +3,11 @@
 import asyncio
 import random
 import statistics
-import subprocess
-import sys
-import tempfile
 import time
-from pathlib import Path
 
 import runa_ws
 from benchmarks.harness import Ratio
+from benchmarks.serving import project, served
 from runa_core.ops.actors import ListActors
 
 ACTORS = 10
@@ -38,9 +35,9 @@ SOURCES = {
 LOADS = [
     ("spin", False, "spin"),
     ("change", False, f"change one of {ENTRIES:,} entries"),
-    ("change", True, f"change one of {ENTRIES:,} entries, with --persist"),
+    ("change", True, f"change one of {ENTRIES:,} entries, stored"),
     ("rebuild", False, f"rebuild {ENTRIES:,} entries"),
-    ("rebuild", True, f"rebuild {ENTRIES:,} entries, with --persist"),
+    ("rebuild", True, f"rebuild {ENTRIES:,} entries, stored"),
 ]
 
 
@@ -61,26 +58,8 @@ def measure() -> list[Ratio]:
 
 
 def _measure_load(path: str, persist: bool) -> tuple[float, float]:
-    with tempfile.TemporaryDirectory() as root:
-        Path(root, "source").mkdir()
-        for name, text in SOURCES.items():
-            Path(root, "source", f"{name}.rn").write_text(text)
-        command = [
-            sys.executable,
-            "-m",
-            "runa_cli",
-            "serve",
-            root,
-            "--run",
-            *["--persist"] * persist,
-        ]
-        command += ["--address", "127.0.0.1:0"]
-        with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as server:
-            try:
-                assert server.stdout is not None
-                return asyncio.run(_idle_then_busy(server.stdout.readline().split()[-1], path))
-            finally:
-                server.terminate()
+    with project(SOURCES) as root, served(root, persist) as server:
+        return asyncio.run(_idle_then_busy(server.address, path))
 
 
 async def _idle_then_busy(address: str, path: str) -> tuple[float, float]:

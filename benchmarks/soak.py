@@ -188,6 +188,11 @@ class Soak:
         return [f"{what}: {got:,}, not {due:,}" for what, (got, due) in found.items() if got != due]
 
 
+def _unexpected(stderr: str) -> list[str]:
+    """The server reports the failures that the soak causes on purpose, and should say no more."""
+    return [s for s in stderr.splitlines() if "on purpose" not in s and "more failure" not in s]
+
+
 def soak(messages: int, pause: float) -> tuple[list[str], list[tuple[int, int]], Counter[str]]:
     """What went wrong, the samples of memory, and a count of each disturbance."""
     with tempfile.TemporaryDirectory() as folder:
@@ -195,7 +200,7 @@ def soak(messages: int, pause: float) -> tuple[list[str], list[tuple[int, int]],
         with serve(root, "--run") as server, Wire(server.address) as wire:
             run = Soak(server.address, wire)
             samples = run.run(messages, psutil.Process(server.process.pid), pause)
-            problems = run.problems(messages) + server.stderr.splitlines()
+            problems = run.problems(messages) + _unexpected(server.stderr)
     return problems, samples, run.done
 
 

@@ -3,4 +3,16 @@
 It may have `mutate(data, random)` too. None imports atheris, so tests can replay findings.
 """
 
-NAMES = ("rune", "format_strings", "json_values", "dap_frames", "rivumi")
+NAMES = (
+    "rune",
+    "format_strings",
+    "json_values",
+    "dap_frames",
+    "rivumi",
+    "recordings",
+    "replay_tokens",
+    "backups",
+    "manifests",
+    "host_modules",
+    "projects",
+)

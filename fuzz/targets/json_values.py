@@ -4,8 +4,8 @@ import json
 from contextlib import suppress
 
 from fuzz.json_trees import mutate
-from runa_core.image import (
-    ImageError,
+from runa_core.errors import ImageError
+from runa_core.values import (
     dump_natural,
     from_natural,
     from_tagged,
@@ -35,6 +35,17 @@ def check(data: bytes) -> None:
 
 def seeds() -> list[bytes]:
     natural = {"a": [1, None, True, "é"], "b": {"$actor": "@" + "a" * 21}, "c": {"$record": {}}}
+    natural["d"] = [
+        2.5,
+        {
+            "$hashmap": [
+                [{"$tuple": [{"$u64": "1"}, {"$char": "a"}]}, {"$some": {"$bytes": "YQ=="}}]
+            ]
+        },
+        {"$variant": {"name": "A::B", "fields": [{"$range": {"end": {"$float": "inf"}}}]}},
+        {"$struct": {"name": "C", "fields": {"a": {"$hashset": [{"$none": None}]}}}},
+        {"$deque": [{"$ok": 1}, {"$err": 2}]},
+    ]
     tagged = to_tagged(from_natural(natural))
     points = [{"line": 1, "condition": "a"}]
     requests = {

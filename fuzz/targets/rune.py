@@ -4,6 +4,7 @@ from functools import cache
 from pathlib import Path
 from random import Random
 
+from runa_core.rune.codegen.unit import Unit
 from runa_core.rune.compiler import CompileError, compile_unit
 from runa_core.rune.failure import render_failure
 from runa_core.rune.formatter import format_source
@@ -13,7 +14,6 @@ from runa_core.rune.syntax import nodes as n
 from runa_core.rune.syntax import parse
 from runa_core.rune.vm.invocation import Invocation, Outcome
 from runa_core.rune.vm.running import call_to_end
-from runa_core.rune.vm.unit import Unit
 
 _FUEL = 1_000
 _PROGRAMS = Path(__file__).parents[2] / "tests" / "language"
