@@ -9,11 +9,12 @@ from runa_cli.output import count
 from runa_cli.terminal import one_line, printable
 from runa_core import __version__
 from runa_core.debug.expressions.display import show
+from runa_core.debug.history.checking import labeller
 from runa_core.debug.history.replaying import Replayed, Replayer
 from runa_core.debug.jobs import Job
 from runa_core.errors import ImageError
 from runa_core.host.recordings import open_recording
-from runa_core.image import Compiler, Message, Sources, Turn, actor_compiler, describe_effect
+from runa_core.image import Compiler, Sources, Turn, actor_compiler, describe_effect
 from runa_core.image.turn.effects import Address
 from runa_core.rune.source import BOM
 from runa_core.store import SourceFolder
@@ -45,7 +46,7 @@ def replay(file: Path, /, *, source: Path | None = None) -> int:
         raise CommandError(error.message) from None
     recording, deadline = target.recording, time.monotonic() + MAX_SECONDS
     replayer = Replayer(target.image, _today(source, recording.turns) if source else None)
-    label, skipped = _labeller(recording.turns), 0
+    label, skipped = labeller(recording.turns), 0
     for turn in recording.turns:
         result = _finish(replayer.replay(turn), deadline)
         print(one_line(_headline(turn)))
@@ -95,15 +96,6 @@ def _finish(job: Job[Replayed], deadline: float) -> Replayed:
 def _headline(turn: Turn) -> str:
     what = f"#{turn.message.id} {show(thaw(turn.message.value))}" if turn.message else turn.function
     return f"turn {turn.id}: {turn.label} ({turn.path}) {what}"
-
-
-def _labeller(turns: list[Turn]) -> Callable[[Address], str]:
-    """Calls each actor of these turns by its name, also at the addresses of its asks."""
-    labels: dict[Address | None, str] = {}
-    for turn in turns:
-        labels[turn.actor] = turn.label
-        labels |= {each.sender: turn.label for each in turn.effects if isinstance(each, Message)}
-    return lambda address: labels.get(address, str(address))
 
 
 def _outcome(turn: Turn, label: Callable[[Address], str]) -> list[str]:

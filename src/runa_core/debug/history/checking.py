@@ -1,5 +1,6 @@
 """Checking that a turn ends in a replay as its record says, on its own code or on other code."""
 
+from collections.abc import Callable, Iterable
 from contextlib import closing
 from itertools import zip_longest
 
@@ -8,6 +9,7 @@ from runa_core.debug.history.rerun import Rerun
 from runa_core.debug.jobs import Job
 from runa_core.debug.programs import Program
 from runa_core.image import Effect, Image, Message, Spawn, Timer, Turn, describe_effect
+from runa_core.image.turn.effects import Address
 from runa_core.image.turn.logs import shortened
 from runa_core.rune.vm.assertions import first_difference
 from runa_core.rune.vm.containers import ABSENT
@@ -44,7 +46,7 @@ def difference(image: Image, program: Program, turn: Turn) -> Job[str | None]:
         # A commit that was refused leaves a failure that the code itself did not cause.
         if not error and turn.error and not (is_own_code and invocation.steps == turn.steps):
             return f"it no longer fails with: {turn.error}"
-        if not turn.error and (found := _outcome_difference(turn, rerun)):
+        if not turn.error and (found := _outcome_difference(image, turn, rerun)):
             return found
         if rerun.replay.cursor < len(turn.answers):
             return "it makes fewer calls to the outside than the recording has"
@@ -67,22 +69,38 @@ def run_capped(image: Image, rerun: Rerun, until: int = UNLIMITED) -> Job[str | 
     return None
 
 
-def _outcome_difference(turn: Turn, rerun: Rerun) -> str | None:
+def _outcome_difference(image: Image, turn: Turn, rerun: Rerun) -> str | None:
     if not same(turn.state_after, rerun.invocation.result):
         return _value_difference("ctx.state", turn.state_after, rerun.invocation.result)
     for recorded, made in zip_longest(turn.effects, rerun.replay.outbox):
-        if recorded is None:
-            return f"it has the further effect `{describe_effect(made)}`"
-        if made is None:
-            return f"it lacks the effect `{describe_effect(recorded)}`"
-        if describe_effect(recorded) != describe_effect(made):
-            return (
-                f"it has `{describe_effect(made)}` for the recorded `{describe_effect(recorded)}`"
-            )
-        if not same(_carried(recorded), _carried(made)):
-            found = _value_difference("the value", _carried(recorded), _carried(made))
-            return f"in `{describe_effect(made)}`, {found}"
+        if found := _effect_difference(recorded, made, str):
+            # Names are easier to read, but two actors can have had the same one.
+            return _effect_difference(recorded, made, labeller(image.journal)) or found
     return None
+
+
+def _effect_difference(
+    recorded: Effect | None, made: Effect | None, label: Callable[[Address], str]
+) -> str | None:
+    old, new = (each and describe_effect(each, label) for each in (recorded, made))
+    if recorded is None:
+        return f"it has the further effect `{new}`"
+    if made is None:
+        return f"it lacks the effect `{old}`"
+    if old != new:
+        return f"it has `{new}` for the recorded `{old}`"
+    if not same(_carried(recorded), _carried(made)):
+        return f"in `{new}`, {_value_difference('the value', _carried(recorded), _carried(made))}"
+    return None
+
+
+def labeller(turns: Iterable[Turn]) -> Callable[[Address], str]:
+    """Calls each actor of these turns by its name, also at the addresses of its asks."""
+    labels: dict[Address | None, str] = {}
+    for turn in turns:
+        labels[turn.actor] = turn.label
+        labels |= {each.sender: turn.label for each in turn.effects if isinstance(each, Message)}
+    return lambda address: labels.get(address, str(address))
 
 
 def _carried(effect: Effect) -> Value:
