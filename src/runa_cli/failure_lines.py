@@ -5,7 +5,7 @@ import logging
 
 from runa_cli.output import count
 from runa_cli.terminal import one_line
-from runa_core.image import Actor, Context, Observer
+from runa_core.image import Actor, Context, Failure, Observer
 
 LINES_IN_A_PERIOD = 10
 PERIOD_SECONDS = 10
@@ -23,13 +23,19 @@ class FailureLines(Observer):
 
     def failed(self, actor: Actor, context: Context) -> None:
         assert actor.failure
+        self._print(f"{actor.label} failed", actor.failure, actor.path)
+
+    def upgrade_failed(self, actor: Actor, failure: Failure) -> None:
+        self._print(f"`upgrade` failed in {actor.label}", failure, actor.path)
+
+    def _print(self, what: str, failure: Failure, path: str) -> None:
         self._failures += 1
         if self._failures == 1:
             self._loop.call_later(PERIOD_SECONDS, self.end_period)
         if self._failures <= LINES_IN_A_PERIOD:
-            text, location = actor.failure.text, actor.failure.location or actor.path
+            text, location = failure.text, failure.location or path
             error = text if len(text) <= _LONGEST_ERROR else f"{text[:_LONGEST_ERROR]}..."
-            _log.error("%s", one_line(f"{actor.label} failed at {location}: {error}"))
+            _log.error("%s", one_line(f"{what} at {location}: {error}"))
 
     def end_period(self) -> None:
         unprinted, self._failures = self._failures - LINES_IN_A_PERIOD, 0

@@ -212,7 +212,7 @@ class Served:
             now.implementation_id != before.implementation_id
             and now.behavior_path == before.behavior_path
         ):
-            advice = "`record` the actor to see why"
+            advice = "`failures` lists it, and `record` opens it"
             raise ImageError(ErrorCode.FAILED, f"`upgrade` failed, so the old code stays; {advice}")
         return {
             "handled": now.handled > before.handled,

@@ -2,7 +2,7 @@ import pytest
 
 from runa_core.ops import debug as ops
 from tests.support.debugging import Editor, World, refused, stopped_in
-from tests.support.images import mail, state
+from tests.support.images import handler, mail, state
 
 DIVIDER = """
 fn share(total, people) {
@@ -137,10 +137,13 @@ def test_retry_runs_upgrade_and_then_the_message_with_no_tick():
     assert state(actor) == 107
 
 
-def test_a_retry_whose_upgrade_fails_commits_nothing_on_the_old_code():
-    editor, actor = stopped_in(DIVIDER, message=3, state=0)
+@pytest.mark.parametrize("first", ["", 'ctx.ask("echo", 1, 50).await;', "for _ in 0..90000 {}"])
+@pytest.mark.parametrize("is_running", [False, True])
+def test_a_retry_whose_upgrade_fails_commits_nothing_on_the_old_code(first, is_running):
+    editor, actor = stopped_in(DIVIDER, message=3, state=0, echo=handler("ctx.reply(msg);"))
     world, mended = editor.world, DIVIDER.replace("12", "24")
-    world.save("main", mended + 'pub fn upgrade(ctx) { panic!("not yet"); }')
+    world.image.running = is_running
+    world.save("main", mended + f'pub async fn upgrade(ctx) {{ {first} panic!("not yet"); }}')
     editor.ask(ops.DebugRetry, actor.order)
     world.settle()
     assert (state(actor), mail(actor)) == (0, [3]) and "not yet" in editor.stops[-1].text
@@ -148,3 +151,26 @@ def test_a_retry_whose_upgrade_fails_commits_nothing_on_the_old_code():
     editor.ask(ops.DebugRetry, actor.order)
     world.settle()
     assert state(actor) == 8
+
+
+def test_a_retry_passes_over_a_failed_upgrade_that_was_in_line_before_its_own_code():
+    editor, actor = stopped_in(DIVIDER, message=3, state=0)
+    world, mended = editor.world, DIVIDER.replace("12", "24")
+    world.save("main", DIVIDER + 'pub fn upgrade(ctx) { panic!("not yet"); }')
+    world.image.code.reload(actor)
+    world.save("main", mended)
+    editor.ask(ops.DebugRetry, actor.order)
+    world.settle()
+    assert (state(actor), len(editor.stops)) == (8, 1)
+
+
+def test_a_failed_upgrade_stops_nobody_once_a_retry_is_over():
+    editor, actor = stopped_in(DIVIDER, message=3, state=0)
+    world = editor.world
+    world.save("main", DIVIDER + "pub fn upgrade(ctx) {}")
+    editor.ask(ops.DebugRetry, actor.order)
+    world.settle()
+    world.save("main", DIVIDER + 'pub fn upgrade(ctx) { panic!("not yet"); }')
+    world.image.code.reload(actor)
+    world.deliver(actor, 2)
+    assert (state(actor), len(editor.stops)) == (6, 1)

@@ -39,6 +39,22 @@ def test_a_skipped_failure_stays_listed_and_recordable_after_a_restart(runa, sho
     assert (shop / "again.runa").read_bytes() == (shop / "failure.runa").read_bytes()
 
 
+def test_a_failed_upgrade_is_printed_kept_and_replayed_on_the_mended_code(runa, shop):
+    upgrade = "pub fn upgrade(ctx) { ctx.state = 1 / 0; }"
+    with serve(shop, "--run") as server:
+        project(shop, {"prices": SHOP["prices"] + upgrade})
+        assert server.runa("reload", "prices").returncode == 1
+        server.process.kill(), server.process.wait()
+        assert "`upgrade` failed in prices at prices.rn:6:35: division by zero" in server.stderr
+    with serve(shop) as server:
+        failure, _ = server.json("failures")["failures"]
+        assert (failure["location"], failure["still_failed"]) == ("prices.rn:6:35", False)
+        assert server.runa("record", failure["id"], "-o", shop / "up.runa").returncode == 0
+    assert "  fails: division by zero" in runa("replay", shop / "up.runa")[1].splitlines()
+    project(shop, {"prices": SHOP["prices"] + upgrade.replace("/", "+")})
+    assert "no longer fails with" in runa("replay", shop / "up.runa", "--source", shop)[1]
+
+
 def test_a_recording_replays_alone_and_on_unchanged_code(runa, shop):
     for source in [(), ("--source", shop), ("--source", shop / "source")]:
         status, text = runa("replay", shop / "ledger.runa", *source)
@@ -80,6 +96,12 @@ def test_a_recording_of_the_first_format_still_replays(runa):
         ),
         ("till", '"prices"', '"costs"', 'it calls `ctx.ask("costs", "tea", 1000)` where'),
         ("till", "price * order", "price + order", '"total": 102'),
+        (
+            "prices",
+            "reply(price)",
+            "reply(7)",
+            "`reply 7 to till` for the recorded `reply 100 to till`",
+        ),
         ("till", "let total", "let total total", "'till' does not compile"),
     ],
 )

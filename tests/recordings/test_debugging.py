@@ -64,6 +64,18 @@ def test_a_recording_opens_at_its_failure(recording):
     assert_shows_the_failure(recording("failure"))
 
 
+def test_a_failed_upgrade_opens_at_its_line(dap, shop):
+    upgrade = "pub fn upgrade(ctx) {\nlet none = 0;\nctx.state = 1 / none;\n}"
+    with serve(shop, "--run") as server:
+        project(shop, {"prices": SHOP["prices"] + upgrade})
+        assert server.runa("reload", "prices").returncode == 1
+        newest = server.json("failures")["failures"][0]
+        assert server.runa("record", newest["id"], "-o", shop / "up.runa").returncode == 0
+    stop = opened(dap, "launch", recording=str(shop / "up.runa"))
+    assert (stop.reason, stop.names, stop.values()["none"]) == ("exception", ["upgrade"], "0")
+    assert stop.go("stepBack").go("stepBack").code == "let none = 0;"
+
+
 def test_a_recording_is_read_only(dap, recording):
     stop = recording("failure").go("stepBack")
     for command in ("sale.total = 1", ":retry", ":send ledger 1", ":kill"):

@@ -10,7 +10,7 @@ BATCHES = """CREATE TABLE batches (
     number INTEGER PRIMARY KEY, lines BLOB NOT NULL, checksum INTEGER NOT NULL)"""
 FAILURES = """CREATE TABLE failures (
     number INTEGER PRIMARY KEY, id TEXT NOT NULL UNIQUE, time INTEGER NOT NULL, actor TEXT NOT NULL,
-    incarnation INTEGER NOT NULL, name TEXT, path TEXT NOT NULL, error TEXT NOT NULL, location TEXT,
+    incarnation INTEGER, name TEXT, path TEXT NOT NULL, error TEXT NOT NULL, location TEXT,
     size INTEGER NOT NULL, recording BLOB NOT NULL)"""
 
 SINCE_FORMAT_2: tuple[str, ...] = (

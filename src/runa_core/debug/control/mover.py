@@ -22,7 +22,6 @@ from runa_core.image import Actor, Image, Message, Progress
 
 _STEPS = ("into", "over", "out")
 GOTO = Cause("goto")
-_UPGRADE_FAILED = "`upgrade` failed, so the old code stays. Mend it and `:retry`"
 AFTER_COMMIT = (
     "a turn that has committed cannot run again. You can step through it, or mend the source, "
     "`:reload`, and `:send` the message anew"
@@ -102,7 +101,9 @@ class Mover:
         self._image.parts.lifecycle.restart(actor)  # A failure that was kept quiet stays so.
         self._threads.let_go(self._threads.of(actor), was_told=not self._threads.pins.halting)
         is_new = actor.code.id != old.id
-        self._drive(self._threads.of(actor))
+        thread = self._threads.of(actor)
+        thread.awaits_upgrade = actor.upgrading_from is not None
+        self._drive(thread)
         return is_new
 
     def move(
@@ -237,12 +238,7 @@ class Mover:
     def _slices(self, thread: ThreadState) -> Job[None]:
         image, actor = self._image, thread.actor
         while thread.present is None and not (actor.paused or actor.pinned):
-            is_upgrading = actor.upgrading_from is not None
             progress = self._target.step(actor, OBSERVED_SLICE if thread.step else SLICE)
-            if is_upgrading and progress is Progress.FAILED and not actor.failure and actor.refused:
-                # Going on would commit the message on the very code that was to be replaced.
-                self._threads.halt(actor, Cause("exception", _UPGRADE_FAILED, actor.refused[1]))
-                return
             has_upgraded = progress is Progress.COMMITTED and actor.reserved is not None
             if image.running or not (progress is Progress.BUDGET or has_upgraded):
                 break

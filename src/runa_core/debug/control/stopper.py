@@ -9,7 +9,7 @@ from runa_core.debug.control.thread import ThreadState, failure_cause
 from runa_core.debug.control.threads import ThreadTable
 from runa_core.debug.history.moments import EffectKey, LastStop, effect_key
 from runa_core.debug.target import Target
-from runa_core.image import Actor, Context, Effect, Observer, Turn
+from runa_core.image import Actor, Context, Effect, Failure, Observer, Turn
 from runa_core.rune.vm.invocation import Invocation, current
 from runa_core.rune.vm.sites import Site
 
@@ -17,6 +17,7 @@ _TRAP_FUEL = 200
 """Testing a condition takes about as long as this many instructions."""
 
 HANDLER_COMPLETED = Cause("step", "The handler has completed")
+_UPGRADE_FAILED = "`upgrade` failed, so the old code stays. Mend it and `:retry`"
 _LISTED = Cause("breakpoint", "At one of the actor's own breakpoints")
 
 
@@ -150,6 +151,8 @@ class Stopper(Observer):
             return
         for table in self.watching(actor):
             thread, cause = table.states.get(actor), None
+            if thread and not actor.installs:
+                thread.awaits_upgrade = False
             if actor.ref.text in table.probe.table.data:
                 state = actor.code.thaw(actor.state)
                 cause = table.probe.at_change(self._image.sandbox.context(turn, actor.code, state))
@@ -165,3 +168,10 @@ class Stopper(Observer):
                 table.halt(actor, cause or failure_cause(actor), context)
             elif actor.is_script:
                 table.actor_gone(actor, context.turn.error or "")
+
+    def upgrade_failed(self, actor: Actor, failure: Failure) -> None:
+        """A retry that went on would commit its message on the code that was to be replaced."""
+        for table, thread in self.threads_of(actor):
+            if thread.step or (thread.awaits_upgrade and not actor.installs):
+                thread.awaits_upgrade = False
+                table.halt(actor, Cause("exception", _UPGRADE_FAILED, failure.report))

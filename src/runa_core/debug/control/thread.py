@@ -38,6 +38,8 @@ class ThreadState:
         self.undo: deque[Moment] = deque(maxlen=MAX_UNDONE_STEPS)
         """Where the latest steps began."""
         self.task: Job[None] | None = None
+        self.awaits_upgrade = False
+        """Whether a retry has installed code whose `upgrade` has yet to end."""
         self.senders = Senders(viewer)
 
     @property
@@ -46,7 +48,7 @@ class ThreadState:
 
     @property
     def is_idle(self) -> bool:
-        return not (self.present or self.task or self.is_stepping)
+        return not (self.present or self.task or self.is_stepping or self.awaits_upgrade)
 
     def await_instruction(self, cause: Cause) -> None:
         """Stop at the actor's next instruction, whenever that comes."""
@@ -73,6 +75,7 @@ class ThreadState:
             task.close()
 
     def close(self) -> None:
+        self.awaits_upgrade = False
         self.end_task()
         self.end_stop()
         self.end_step()

@@ -57,7 +57,7 @@ class Replayer:
         try:
             program = self._program(turn)
             if program.code.id != turn.bundle.id:
-                if why := _cannot_compare(turn):
+                if why := _cannot_compare(turn, program.code):
                     return Replayed(skipped=why)
                 turn = yield from self._upgraded(program, turn)
         except ImageError as error:
@@ -78,7 +78,7 @@ class Replayer:
 
         What a spawn gave to `init` is left as it is, since no `upgrade` runs before that.
         """
-        if program.code.upgrade is None or turn.function == "script":
+        if program.code.upgrade is None or turn.function in ("script", "upgrade"):
             return turn
         before = turn.state
         if turn.function != "init":
@@ -100,9 +100,9 @@ class Replayer:
             return converted
 
 
-def _cannot_compare(turn: Turn) -> str | None:
+def _cannot_compare(turn: Turn, code: Code) -> str | None:
     if turn.edits:
         return "a debugger changed it"
-    if turn.function == "upgrade":
+    if turn.function == "upgrade" and not (turn.outcome == "failed" and code.upgrade):
         return "it converted the state for other code"
     return None if turn.outcome in ("committed", "failed") else "it had not ended"

@@ -12,6 +12,7 @@ from runa_core.image.code.sources import source_id
 from runa_core.image.journal.journal import Journal
 from runa_core.image.journal.selection import explaining, select
 from runa_core.image.turn.context import Context
+from runa_core.image.turn.failure import Failure
 from runa_core.image.turn.turn import Turn
 from runa_core.values.reference import ActorRef
 from runa_core.values.tree import size_of
@@ -30,7 +31,8 @@ class KeptFailure:
     time: int
     """The time of day, in milliseconds since 1970."""
     actor: ActorRef
-    incarnation: int
+    incarnation: int | None
+    """The life of the actor that it ended. None for an `upgrade`, which leaves it running."""
     name: str | None
     path: str
     error: str
@@ -70,7 +72,14 @@ class FailureLog(Observer):
 
     def failed(self, actor: Actor, context: Context) -> None:
         assert actor.failure
-        turn, journal = context.turn, self._journal
+        self._keep(actor, actor.failure, actor.incarnation)
+
+    def upgrade_failed(self, actor: Actor, failure: Failure) -> None:
+        self._keep(actor, failure, None)
+
+    def _keep(self, actor: Actor, failure: Failure, incarnation: int | None) -> None:
+        assert failure.turn
+        turn, journal = failure.turn, self._journal
         # A large state is kept in any case, and must not use up the room of the other turns.
         room = EVIDENCE_BYTES + size_of(turn.state)
         turns, size = select(journal, explaining(journal, turn, EARLIER_TURNS), room)
@@ -79,8 +88,8 @@ class FailureLog(Observer):
         self.add(
             KeptFailure(
                 "f" + source_id(unique)[:9], self._clock.time_of_day(), actor.ref,
-                actor.incarnation, actor.name, actor.path, actor.failure.text,
-                actor.failure.location, size, turns, turn,
+                incarnation, actor.name, turn.path, failure.text, failure.location, size, turns,
+                turn,
             )
         )  # fmt: skip
 

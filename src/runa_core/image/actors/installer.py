@@ -7,6 +7,7 @@ from runa_core.image.actors.actor import Actor
 from runa_core.image.actors.observers import Observers
 from runa_core.image.actors.run_queue import RunQueue
 from runa_core.image.code.compiler import Behavior
+from runa_core.image.turn.failure import Failure
 from runa_core.image.turn.logs import LogLevel
 
 
@@ -44,14 +45,17 @@ class Installer:
             self._activity.record("installed", actor, detail=behavior.path)
             self._announce(actor)
 
-    def undo_upgrade(self, actor: Actor, report: str) -> None:
+    def undo_upgrade(self, actor: Actor, failure: Failure) -> None:
         assert actor.upgrading_from
+        report = failure.report
         actor.refused = (actor.behavior, report)
         actor.behavior, actor.upgrading_from = actor.upgrading_from, None
         self._activity.record("upgrade_failed", actor, detail=report)
         text = f"`upgrade` failed, so the old code stays: {report}"
         self._activity.log(actor, LogLevel.ERROR, text)
         self._announce(actor)
+        for hear in self._observers.upgrade_failed:
+            hear(actor, failure)
         self.install_pending(actor)
 
     def _announce(self, actor: Actor) -> None:

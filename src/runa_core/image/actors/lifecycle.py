@@ -66,7 +66,7 @@ class Lifecycle:
         self.end_turn(actor, context, "failed")
         failure = failure_of(context, text)
         if turn.function == "upgrade" and context.code.problem is None:
-            self._installer.undo_upgrade(actor, failure.report)
+            self._installer.undo_upgrade(actor, failure)
             return
         actor.failure, actor.paused = failure, False
         actor.failure_count += 1

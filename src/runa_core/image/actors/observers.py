@@ -5,6 +5,7 @@ from collections.abc import Callable
 from runa_core.image.actors.actor import Actor
 from runa_core.image.turn.context import Context
 from runa_core.image.turn.effects import Effect
+from runa_core.image.turn.failure import Failure
 from runa_core.image.turn.logs import LogEntry
 from runa_core.image.turn.turn import Turn
 
@@ -29,6 +30,9 @@ class Observer:
 
     def failed(self, actor: Actor, context: Context) -> None:
         """The actor has failed. A pin keeps that from its monitors and askers for the while."""
+
+    def upgrade_failed(self, actor: Actor, failure: Failure) -> None:
+        """The actor has not failed: it has its old code back, and goes on unless it is pinned."""
 
     def spawned(self, actor: Actor) -> None:
         """The actor exists, and has not run."""
@@ -73,6 +77,7 @@ class Observers:
     effect: list[Callable[[Context, Effect], None]]
     committed: list[Callable[[Actor, Turn], None]]
     failed: list[Callable[[Actor, Context], None]]
+    upgrade_failed: list[Callable[[Actor, Failure], None]]
     spawned: list[Callable[[Actor], None]]
     installed: list[Callable[[Actor], None]]
     restarted: list[Callable[[Actor], None]]
