@@ -1,6 +1,7 @@
 """What an image is after it has been reopened."""
 
 import random
+import secrets
 import shutil
 import sqlite3
 import tracemalloc
@@ -103,8 +104,9 @@ WANDERER = handler("""
 
 
 @pytest.mark.parametrize("seed", range(6))
-def test_a_reopened_image_is_the_flushed_one(folder, image, seed):
+def test_a_reopened_image_is_the_flushed_one(folder, image, seed, monkeypatch):
     rng = random.Random(seed)
+    monkeypatch.setattr(secrets, "randbits", rng.getrandbits)  # A reopened image draws a new seed.
     image.sources.save("wanderer", WANDERER)
     for _ in range(6):
         folder.store.min_log_bytes = rng.choice([0, 10**6])
@@ -130,6 +132,7 @@ def test_a_reopened_image_is_the_flushed_one(folder, image, seed):
                         image.tick(rng.choice([3, 32]))
             except ImageError as refusal:
                 assert refusal.code in ("unknown_actor", "mailbox_full", "invalid_state")
+        image.elapse(0)  # Reopening fires a timer that is due already.
         before = summary(image)
         image.close()
         image = folder.reopen(seed=seed)
