@@ -9,9 +9,9 @@ from runa_core.debug.model import LoadedText, Location
 from runa_core.errors import ErrorCode, ImageError
 from runa_core.image import Actor, Bundle, Code, Image, Source, Turn
 from runa_core.image.code.sources import SUFFIX
+from runa_core.rune.codegen.program import ExpressionCode
 from runa_core.rune.source import BOM, SourceFile
 from runa_core.rune.vm import sites as vm
-from runa_core.rune.vm.functions import Code as Callable
 from runa_core.rune.vm.sites import Site
 
 # An address is a program's number, then a position among its instructions. Positions start midway,
@@ -44,7 +44,7 @@ class Program:
         self.code = code
         self.unit = code.unit
         self.number = number
-        self.expressions: dict[object, Callable] = {}
+        self.expressions: dict[object, ExpressionCode] = {}
         """What has been compiled for evaluation in this code."""
 
     @cached_property

@@ -5,12 +5,16 @@ from __future__ import annotations
 from collections.abc import Callable, Sequence
 
 from runa_core.rune.analysis import analyze, analyze_expression
-from runa_core.rune.codegen.program import EXPRESSION_NAME, generate, generate_expression
+from runa_core.rune.codegen.program import (
+    EXPRESSION_NAME,
+    ExpressionCode,
+    generate,
+    generate_expression,
+)
 from runa_core.rune.codegen.unit import Unit
 from runa_core.rune.collector import collector_paused
 from runa_core.rune.diagnostics import Diagnostic, render
 from runa_core.rune.source import SourceFile
-from runa_core.rune.vm.functions import Code
 from runa_core.rune.vm.library import Library
 from runa_core.rune.vm.sites import Location
 
@@ -43,11 +47,10 @@ def compile_unit(
         return generate(analysis, library, optimize, source_root)
 
 
-def compile_expression(unit: Unit, at: Location | None, names: Sequence[str], text: str) -> Code:
-    """Compile `text` as if it stood at a location, where the variables `names` are in scope.
-
-    `code(depth, *values)` gives the result, and a list of the values that the variables then have.
-    """
+def compile_expression(
+    unit: Unit, at: Location | None, names: Sequence[str], text: str
+) -> ExpressionCode:
+    """Compile `text` as if it stood at a location, where the variables `names` are in scope."""
     source = SourceFile(EXPRESSION_NAME, text)
     body = unit.analysis.bodies.get(at.function.node) if at else None
     analysis = analyze_expression(unit.analysis, body, names, source)

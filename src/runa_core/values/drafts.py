@@ -14,6 +14,7 @@ from weakref import WeakKeyDictionary
 
 from runa_core.rune.codegen.linker import Types
 from runa_core.rune.codegen.unit import Unit
+from runa_core.rune.vm import types as rune
 from runa_core.rune.vm.containers import Obj, Vec
 from runa_core.rune.vm.frames import TYPES, walk_stack
 from runa_core.rune.vm.instances import Instance
@@ -39,10 +40,10 @@ class Thawer:
     def __init__(self, shapes: Iterable[type[Instance]] = ()) -> None:
         self.types = ProgramTypes(shapes)
 
-    def thaw(self, value: Value) -> Any:
+    def thaw(self, value: Value) -> rune.Value:
         """A fresh Rune value."""
         kind = type(value)
-        return value if kind in SHARED_AS_IS else _THAWERS[kind](self, value)
+        return value if kind in SHARED_AS_IS else _THAWERS[kind](self, value)  # type: ignore[return-value]
 
     def each(self, items: Iterable[Value]) -> list[Any]:
         """All of `items`, thawed now."""
@@ -73,7 +74,7 @@ def _small_object(thawer: Thawer, record: SmallRecord) -> Obj:
     return thawed
 
 
-_THAWERS: dict[type, Callable[[Thawer, Any], Any]] = {
+_THAWERS: dict[type, Callable[[Thawer, Any], rune.Value]] = {
     str: lambda thawer, text: Str(text),
     SmallRecord: _small_object,
     WideRecord: lambda thawer, record: Obj(cast(Any, DraftDict(record, thawer.thaw))),
@@ -95,7 +96,7 @@ def thawer_of(unit: Unit) -> Thawer:
     return _thawer_for(unit.linker.types)
 
 
-def thaw_for_caller(value: Value) -> Any:
+def thaw_for_caller(value: Value) -> rune.Value:
     """Thaw the result of a native function for the program that is calling it."""
     caller, _ = next(walk_stack(sys._getframe(1)))
     return _thawer_for(caller.f_globals[TYPES]).thaw(value)

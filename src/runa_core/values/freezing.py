@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterable
 from operator import is_
 from typing import Any, NoReturn, TypeAlias
 
+from runa_core.rune.vm import types as rune
 from runa_core.rune.vm.containers import ABSENT, Obj, Vec
 from runa_core.rune.vm.errors import RuneError
 from runa_core.rune.vm.invocation import burn
@@ -83,11 +84,11 @@ class Freezer:
     _burn_at = _BATCH
     _large: dict[int, tuple[Any, Container]] | None = None
 
-    def freeze(self, value: Any, root: str, old: Value = None) -> Value:
+    def freeze(self, value: rune.Value, root: str, old: Value = None) -> Value:
         """A portable copy of a Rune value. `root` is what a `FreezeError` calls the value."""
         kind = type(value)
         if kind in SHARED_AS_IS:
-            return value  # type: ignore[no-any-return]
+            return value  # type: ignore[return-value]
         try:
             freeze = _FREEZERS.get(kind) or _FREEZERS.get(kind.__base__, _refuse)
             frozen = freeze(self, value, old, MAX_DEPTH)
@@ -305,6 +306,6 @@ def _check_room(levels: int, count: int) -> None:
         raise NotPortable(f"{TOO_MANY}, but this has {count:,}")
 
 
-def freeze(value: Any, root: str = "value") -> Value:
+def freeze(value: rune.Value, root: str = "value") -> Value:
     """A portable copy of a Rune value, which stays as it is. Raises `FreezeError`."""
     return Freezer().freeze(value, root)

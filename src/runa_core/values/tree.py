@@ -533,6 +533,6 @@ def same(left: Value, right: Value) -> bool:
         )
     if type(left) is not type(right):
         return False
-    if isinstance(left, U64 | Char):
+    if isinstance(left, U64 | Char) and isinstance(right, U64 | Char):
         return left.equals(right, 0)
     return repr(left) == repr(right) if type(left) is float else left == right

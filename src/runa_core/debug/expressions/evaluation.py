@@ -6,20 +6,20 @@ and gives it the handler's own values.
 
 from collections.abc import Callable, Mapping
 from functools import lru_cache
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from runa_core.debug.expressions.copying import Copier, for_display
 from runa_core.debug.jobs import Job
 from runa_core.debug.programs import Program
 from runa_core.errors import ErrorCode, ImageError
 from runa_core.image import Context, Image
+from runa_core.rune.codegen.program import ExpressionCode
 from runa_core.rune.compiler import CompileError, compile_expression
 from runa_core.rune.source import SourceFile
 from runa_core.rune.syntax import nodes as n
 from runa_core.rune.syntax import parse_expression
 from runa_core.rune.vm.errors import RuneError
 from runa_core.rune.vm.frames import Frame, Local
-from runa_core.rune.vm.functions import Code
 from runa_core.rune.vm.invocation import Invocation, Outcome
 from runa_core.rune.vm.sites import Location
 from runa_core.rune.vm.values import Value
@@ -108,7 +108,7 @@ def _is_place(node: n.Node) -> bool:
 
 def compile_at(
     program: Program, location: Location | None, names: tuple[str, ...], text: str
-) -> Code:
+) -> ExpressionCode:
     key = (location, names, text)
     if key not in program.expressions:
         try:
@@ -122,7 +122,7 @@ def compile_at(
     return program.expressions[key]
 
 
-def prepare(scope: Scope, text: str) -> tuple[Code, dict[str, Value]]:
+def prepare(scope: Scope, text: str) -> tuple[ExpressionCode, dict[str, Value]]:
     """The compiled expression, and the variables that it takes."""
     expression = parse(text)
     given = {name: value for name, value in scope.values().items() if name in expression.names}
@@ -152,7 +152,8 @@ def execute(
     """`charge` hears of each slice of fuel before it is spent."""
     code, given = prepare(scope, text)
     invocation = Invocation(code, (0, *given.values()), scope.context or _Mute())
-    result, after = yield from _run(invocation, budget, charge)
+    ending: tuple[Value, list[Value]] = yield from _run(invocation, budget, charge)
+    result, after = ending
     variables = scope.locals()
     for (name, old), new in zip(given.items(), after, strict=True):
         if new is old:
@@ -168,7 +169,7 @@ def execute(
 
 def _run(
     invocation: Invocation, budget: int, charge: Callable[[int], None] = lambda fuel: None
-) -> Job[Value]:
+) -> Job[Any]:
     try:
         for _ in range(budget // SLICE):
             charge(SLICE)

@@ -67,12 +67,12 @@ def children(parent: Part) -> Listing:
 def _children(parent: Part) -> Listing:
     value = parent.value
     if isinstance(value, Obj):
-        return Listing(value.length(), _fields(parent), value.length() > MAX_UNPAGED_FIELDS)
+        return Listing(value.length(), _fields(parent, value), value.length() > MAX_UNPAGED_FIELDS)
     if isinstance(value, HashMap):
-        return Listing(value.length(), _entries(parent), value.length() > MAX_UNPAGED_FIELDS)
+        return Listing(value.length(), _entries(parent, value), value.length() > MAX_UNPAGED_FIELDS)
     if isinstance(value, Vec | Bytes | Collection):
         size = len(value.data) if isinstance(value, Bytes) else value.length()
-        return Listing(size, _items(parent), is_paged=True)
+        return Listing(size, _items(parent, value), is_paged=True)
     if not isinstance(value, Boxed):
         return Listing.of(())
     owner = Part("", None) if isinstance(value, Function) else parent
@@ -94,9 +94,8 @@ def _member(parent: Part, name: str, key: str | int | None, value: Value, step: 
     return Part(name, value, expression, bool(expression) and parent.settable, path)
 
 
-def _fields(parent: Part) -> Callable[[int, int], Iterable[Part]]:
+def _fields(parent: Part, value: Obj) -> Callable[[int, int], Iterable[Part]]:
     def page(start: int, stop: int) -> Iterable[Part]:
-        value = parent.value
         chosen = list(islice(value.entries, start, stop))
         return (
             _member(parent, key_text(key), key, value.lookup(key), member_expression("", key))
@@ -106,9 +105,8 @@ def _fields(parent: Part) -> Callable[[int, int], Iterable[Part]]:
     return page
 
 
-def _items(parent: Part) -> Callable[[int, int], Iterable[Part]]:
+def _items(parent: Part, value: Boxed) -> Callable[[int, int], Iterable[Part]]:
     def page(start: int, stop: int) -> Iterable[Part]:
-        value = parent.value
         if isinstance(value, Vec | VecDeque):
             items: Iterable[Value] = map(value.get_index, range(start, min(stop, value.length())))
         else:
@@ -121,15 +119,14 @@ def _items(parent: Part) -> Callable[[int, int], Iterable[Part]]:
     return page
 
 
-def _entries(parent: Part) -> Callable[[int, int], Iterable[Part]]:
+def _entries(parent: Part, table: HashMap) -> Callable[[int, int], Iterable[Part]]:
     def page(start: int, stop: int) -> Iterable[Part]:
-        table = parent.value
         for position, hashed in enumerate(list(islice(table.entries, start, stop)), start):
             key = table.original(hashed)
             name = index = show(key)
             if type(key) not in (int, bool, Str, Char) or name.endswith("…"):
                 index = f"{parent.expression}.keys().nth({position}).unwrap()"
-            in_path = hashed if type(hashed) in (int, str) else None
+            in_path = hashed if type(hashed) is int or type(hashed) is str else None
             yield _member(parent, name, in_path, table.entries[hashed], f"[{index}]")
 
     return page
@@ -174,8 +171,9 @@ def _opened(part: Part, extra: Sequence[Part]) -> Listing:
 
 
 def _has_fields(value: Value) -> bool:
-    is_struct = isinstance(value, Instance) and value.form == "struct"
-    return isinstance(value, Obj) or (is_struct and not value.layout.is_variant)
+    if isinstance(value, Instance):
+        return value.form == "struct" and not value.layout.is_variant
+    return isinstance(value, Obj)
 
 
 def _locals(frame: Frame, context: Context) -> Listing:

@@ -38,7 +38,7 @@ def _where_state_was_spoilt(context: Context, error: FreezeError) -> Location | 
     def is_spoilt_before(step: int) -> bool:
         with _replayed(context, step, MAX_FUEL_TO_PLACE_A_VALUE) as replay:
             try:
-                freeze(replay and replay.context.state)
+                freeze(replay.context.state if replay else None)
             except FreezeError as found:
                 return found.reason == error.reason
         return False

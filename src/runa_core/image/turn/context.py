@@ -11,6 +11,7 @@ from runa_core.image.turn.limits import MAX_DELAY_MS
 from runa_core.image.turn.logs import MAX_LOG_CHARACTERS, LogLevel, shortened
 from runa_core.image.turn.test_image import run_test
 from runa_core.image.turn.turn import Arrival, Question, Refusal, Request, Turn
+from runa_core.rune.vm import types as rune
 from runa_core.rune.vm.containers import ABSENT
 from runa_core.rune.vm.errors import RuneError
 from runa_core.rune.vm.formatting import debug
@@ -93,8 +94,8 @@ class Context(Boxed):
         self.invocation = Invocation(_transaction, (), self)
         self.freezer = Freezer()
         message = turn.message
-        self.message: Any = None if message is None else code.thaw(message.value)
-        self.draft: Any = ABSENT
+        self.message: rune.Value = None if message is None else code.thaw(message.value)
+        self.draft: rune.Value = ABSENT
         self.requests = 0
         """How many it has begun. They are numbered from 1."""
         self.arrived: dict[int, Arrival] | None = None
@@ -103,24 +104,24 @@ class Context(Boxed):
         self.line = ""
         """What `print!` has written since the last line ended."""
 
-    def _read_state(self) -> Any:
+    def _read_state(self) -> rune.Value:
         if self.draft is ABSENT:
             self.draft = self.code.thaw(self.turn.state)
         return self.draft
 
     @property
-    def state(self) -> Any:
+    def state(self) -> rune.Value:
         return self._read_state()
 
     @state.setter
-    def state(self, value: Any) -> None:
+    def state(self, value: rune.Value) -> None:
         self.draft = value
 
     @classmethod
-    def field_reader(cls, name: str) -> Callable[[Any], Any]:
+    def field_reader(cls, name: str) -> Callable[[Any], rune.Value]:
         return cls._read_state if name == "state" else super().field_reader(name)
 
-    def get_field(self, name: str) -> Any:
+    def get_field(self, name: str) -> rune.Value:
         if name == "state":
             return self._read_state()
         if name == "me":
@@ -132,12 +133,12 @@ class Context(Boxed):
             return message.id if message else None
         raise RuneError(f"`ctx` has no field `{name}`; it has {', '.join(FIELDS)}")
 
-    def set_field(self, name: str, value: Any) -> None:
+    def set_field(self, name: str, value: rune.Value) -> None:
         if name != "state":
             raise RuneError(f"`ctx.{name}` cannot be assigned to; only `ctx.state` can")
         self.draft = value
 
-    def parts(self) -> Iterator[tuple[str, Any]]:
+    def parts(self) -> Iterator[tuple[str, rune.Value]]:
         return ((name, self.get_field(name)) for name in FIELDS)
 
     def debug(self, show: Show) -> str:
@@ -187,7 +188,7 @@ class Context(Boxed):
         self,
         request: Request,
         arguments: tuple[Value, ...],
-        convert: Callable[[Arrival], Any],
+        convert: Callable[[Arrival], rune.Value],
         ask: Message | None = None,
     ) -> Future:
         """Start a request, and give the future of its converted arrival."""
@@ -195,7 +196,7 @@ class Context(Boxed):
         arrived = self.arrived = {} if self.arrived is None else self.arrived
         self.outside.begin(self, request, arguments, ask)
 
-        def result(depth: int) -> Any:
+        def result(depth: int) -> rune.Value:
             wait_until(lambda: number in arrived, number)
             return convert(arrived.pop(number))
 
@@ -242,7 +243,7 @@ def _transaction() -> Value:
     return context.freezer.freeze(context.draft, "ctx.state", turn.state)
 
 
-def _run_other(context: Context) -> Any:
+def _run_other(context: Context) -> rune.Value:
     name, code = context.turn.function, context.code
     if (test := context.turn.test) is not None:
         if objection := run_test(code.unit, test, context.answer):
@@ -254,7 +255,7 @@ def _run_other(context: Context) -> Any:
     return function.code(0) if name == "script" else function.code(0, context)
 
 
-def _check_result(context: Context, result: Any) -> None:
+def _check_result(context: Context, result: rune.Value) -> None:
     if type(result) is Err:
         reason = result.value.text if type(result.value) is Str else debug(result.value)
         function = context.turn.function

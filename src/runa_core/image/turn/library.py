@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Iterable
 from functools import partial
-from typing import Any
 
 from runa_core.image.code.hosts import HostFunction, HostModule, native_modules, portable_arguments
 from runa_core.image.turn.arguments import (
@@ -31,6 +30,7 @@ from runa_core.image.turn.logs import LogLevel
 from runa_core.image.turn.test_library import TEST_MODULE
 from runa_core.image.turn.turn import Arrival, Birth
 from runa_core.rune.std import std_library
+from runa_core.rune.vm import types as rune
 from runa_core.rune.vm.errors import RuneError
 from runa_core.rune.vm.formatting import debug
 from runa_core.rune.vm.invocation import current
@@ -66,7 +66,7 @@ _ctx.fields.update(
 
 
 @_runa.function
-def type_name_(value: Any) -> Str:
+def type_name_(value: rune.Value) -> Str:
     """The name of a value's type, or of its variant, as in `"Point"` or `"Shape::Circle"`.
 
     It also names a value whose type this program lacks, so that `upgrade` can convert that.
@@ -81,7 +81,7 @@ def _post(ctx: Context, kind: MessageKind, to: Address, value: Value) -> None:
 
 
 @_ctx.method
-def send(ctx: Context, to: Any, msg: Any) -> None:
+def send(ctx: Context, to: rune.Value, msg: rune.Value) -> None:
     """Send a copy of `msg` to an actor, or to the actor of that name, at the commit.
 
     If that overfills the mailbox, this actor takes no next message until there is room.
@@ -91,7 +91,7 @@ def send(ctx: Context, to: Any, msg: Any) -> None:
 
 
 @_ctx.method
-def reply(ctx: Context, value: Any) -> None:
+def reply(ctx: Context, value: rune.Value) -> None:
     """Send a copy of `value` to the sender at the commit. A reply to nobody is dropped."""
     frozen, message = ctx.freezer.freeze(value, "reply"), ctx.turn.message
     if message and message.sender:
@@ -99,7 +99,7 @@ def reply(ctx: Context, value: Any) -> None:
 
 
 @_ctx.method
-def send_after(ctx: Context, ms: Any, to: Any, msg: Any) -> int:
+def send_after(ctx: Context, ms: rune.Value, to: rune.Value, msg: rune.Value) -> int:
     """Send a copy of `msg` `ms` milliseconds after the commit. Gives an id for `cancel`."""
     delay, address, value, turn = (
         as_delay(ms),
@@ -114,20 +114,20 @@ def send_after(ctx: Context, ms: Any, to: Any, msg: Any) -> int:
 
 
 @_ctx.method
-def cancel(ctx: Context, id: Any) -> None:
+def cancel(ctx: Context, id: rune.Value) -> None:
     """Cancel a timer at the commit. If it has fired already, its message still arrives."""
     ctx.add(Cancel(as_integer(id, "a timer's id")))
 
 
 @_ctx.method
-def lookup(ctx: Context, name: Any) -> Any:
+def lookup(ctx: Context, name: rune.Value) -> rune.Value:
     """The actor of that name, as an `Option`."""
     ref = ctx.answer("lookup", as_address(name))
     return Some(ref) if ref else NOTHING
 
 
 @_ctx.method
-def spawn(ctx: Context, path: Any, state: Any) -> ActorRef:
+def spawn(ctx: Context, path: rune.Value, state: rune.Value) -> ActorRef:
     """Start an actor from a source path, such as `"actors/counter"`.
 
     Its reference can be used at once, but the actor exists only from the commit.
@@ -136,7 +136,7 @@ def spawn(ctx: Context, path: Any, state: Any) -> ActorRef:
 
 
 @_ctx.method
-def spawn_with(ctx: Context, path: Any, state: Any, options: Any) -> ActorRef:
+def spawn_with(ctx: Context, path: rune.Value, state: rune.Value, options: rune.Value) -> ActorRef:
     """Like `spawn`, with `#{ name, mailbox }`, either of which may be left out.
 
     If the name is in use, this gives the actor that has it, unless the handler has killed that.
@@ -144,7 +144,9 @@ def spawn_with(ctx: Context, path: Any, state: Any, options: Any) -> ActorRef:
     return _spawn(ctx, path, state, *as_spawn_options(options))
 
 
-def _spawn(ctx: Context, path: Any, state: Any, name: str | None, capacity: int) -> ActorRef:
+def _spawn(
+    ctx: Context, path: rune.Value, state: rune.Value, name: str | None, capacity: int
+) -> ActorRef:
     source, frozen = as_text(path, "a source path"), ctx.freezer.freeze(state, "state")
     birth: Birth = ctx.answer("spawn", source, name, capacity)
     if birth.bundle is not None:
@@ -153,7 +155,7 @@ def _spawn(ctx: Context, path: Any, state: Any, name: str | None, capacity: int)
 
 
 @_ctx.method
-def switch(ctx: Context, path: Any) -> None:
+def switch(ctx: Context, path: rune.Value) -> None:
     """After the commit, handle messages with the code at another source path."""
     source = as_text(path, "a source path")
     ctx.add(Switch(source, ctx.answer("load", source)))
@@ -166,7 +168,7 @@ def stop(ctx: Context) -> None:
 
 
 @_ctx.method
-def monitor(ctx: Context, actor: Any) -> None:
+def monitor(ctx: Context, actor: rune.Value) -> None:
     """From the commit on, get `#{ op: "down", actor, kind, reason, message }` about that actor.
 
     `kind` is `"failed"`, `"stopped"` or `"killed"`, and `message` is what it was handling.
@@ -175,24 +177,24 @@ def monitor(ctx: Context, actor: Any) -> None:
 
 
 @_ctx.method
-def restart(ctx: Context, actor: Any) -> None:
+def restart(ctx: Context, actor: rune.Value) -> None:
     """At the commit, have an actor retry its reserved message from its committed state."""
     ctx.add(Supervise("restart", as_address(actor)))
 
 
 @_ctx.method
-def skip(ctx: Context, actor: Any) -> None:
+def skip(ctx: Context, actor: rune.Value) -> None:
     """At the commit, have a failed actor drop the message that it failed on, and go on."""
     ctx.add(Supervise("skip", as_address(actor)))
 
 
 @_ctx.method
-def kill(ctx: Context, actor: Any) -> None:
+def kill(ctx: Context, actor: rune.Value) -> None:
     """At the commit, remove an actor with its state and mailbox, without its `shutdown`."""
     ctx.add(Supervise("kill", as_address(actor)))
 
 
-def ask(ctx: Context, to: Any, msg: Any, ms: Any) -> Future:
+def ask(ctx: Context, to: rune.Value, msg: rune.Value, ms: rune.Value) -> Future:
     """Send `msg` at once, and wait up to `ms` milliseconds for the reply.
 
     Awaiting gives `Ok(reply)`, or `Err` of `"timeout"`, `"failed"`, `"gone"`, `"mailbox_full"` or
@@ -209,11 +211,11 @@ def ask(ctx: Context, to: Any, msg: Any, ms: Any) -> Future:
     return ctx.begin("ask", (address, value, timeout), partial(_result_of_ask, ctx), message)
 
 
-def _result_of_ask(ctx: Context, arrival: Arrival) -> Any:
+def _result_of_ask(ctx: Context, arrival: Arrival) -> rune.Value:
     return (Ok if arrival.ok else Err)(ctx.code.thaw(arrival.value))
 
 
-def sleep(ctx: Context, ms: Any) -> Future:
+def sleep(ctx: Context, ms: rune.Value) -> Future:
     """Wait `ms` milliseconds of the image's clock. The actor takes no other message meanwhile."""
     return ctx.begin("sleep", (as_delay(ms),), lambda arrival: None)
 
@@ -235,14 +237,14 @@ def time(ctx: Context) -> int:
 
 
 @_ctx.method
-def random(ctx: Context, n: Any) -> int:
+def random(ctx: Context, n: rune.Value) -> int:
     """An integer from 0 up to, but not including, `n`. The image's seed decides it."""
     bound = as_integer(n, "the bound of a random number", lowest=1)
     return int(ctx.answer("random", bound))
 
 
 def _add_logger(level: LogLevel) -> None:
-    def log(ctx: Context, text: Any) -> None:
+    def log(ctx: Context, text: rune.Value) -> None:
         ctx.outside.log(ctx, level, text.text if type(text) is Str else debug(text))
 
     doc = f"Write to the actor's log at the level `{level}`, at once. A failure does not undo it."
@@ -253,17 +255,17 @@ for _level in LogLevel:
     _add_logger(_level)
 
 
-def _host_function(module: str, declared: HostFunction) -> Callable[..., Any]:
+def _host_function(module: str, declared: HostFunction) -> Callable[..., rune.Value]:
     path = f"{module}::{declared.name}"
     most = len(declared.params)
     fewest = most - declared.optional
 
-    def result(ctx: Context, arrival: Arrival) -> Any:
+    def result(ctx: Context, arrival: Arrival) -> rune.Value:
         if not arrival.ok:
             raise RuneError(f"the host function `{path}` failed: {arrival.value!s}")
         return ctx.code.thaw(arrival.value)
 
-    def call(*arguments: Any) -> Any:
+    def call(*arguments: rune.Value) -> rune.Value:
         ctx = current().host
         if not isinstance(ctx, Context):
             raise RuneError(f"the host function `{path}` cannot be called from here")

@@ -1,11 +1,12 @@
 """A `ctx` that can only look, for a debugger's watches and conditions."""
 
 from collections.abc import Callable
-from typing import Any, NoReturn
+from typing import NoReturn
 
 from runa_core.image.code.compiler import Code
 from runa_core.image.turn.context import Context
 from runa_core.image.turn.turn import Question, Turn
+from runa_core.rune.vm import types as rune
 from runa_core.rune.vm.errors import RuneError
 from runa_core.values.tree import Value
 
@@ -25,7 +26,7 @@ class Sandbox:
     def __init__(self, look: Callable[[Context, Question, tuple[Value, ...]], object]) -> None:
         self._look = look
 
-    def context(self, turn: Turn, code: Code, state: Any) -> Context:
+    def context(self, turn: Turn, code: Code, state: rune.Value) -> Context:
         context = Context(turn, code, self, [], lambda: 0)
         context.state = state
         return context

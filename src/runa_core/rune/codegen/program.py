@@ -5,6 +5,7 @@ from __future__ import annotations
 import ast
 from collections.abc import Callable, Sequence
 from functools import cache
+from typing import TypeAlias
 
 from runa_core.rune.analysis.model import ConstDef, FunctionDef
 from runa_core.rune.analysis.tables import Analysis, ExpressionAnalysis
@@ -19,11 +20,14 @@ from runa_core.rune.codegen.specialising import Inferred, infer
 from runa_core.rune.codegen.unit import Unit
 from runa_core.rune.stack import deep_recursion
 from runa_core.rune.syntax import nodes as n
-from runa_core.rune.vm.functions import Code, Function
+from runa_core.rune.vm.functions import Function
 from runa_core.rune.vm.library import Library
+from runa_core.rune.vm.types import Value
 
 SCRIPT_NAME = "<script>"
 EXPRESSION_NAME = "<expression>"
+ExpressionCode: TypeAlias = Callable[..., tuple[Value, list[Value]]]
+"""`code(depth, *values)` gives the result, and the values that the variables then have."""
 
 
 @deep_recursion
@@ -102,8 +106,9 @@ class _ExpressionLinker(Linker):
 
 
 @deep_recursion
-def generate_expression(unit: Unit, analysis: ExpressionAnalysis, names: Sequence[str]) -> Code:
-    """`code(depth, *values)` gives the result, and the values that the variables then have."""
+def generate_expression(
+    unit: Unit, analysis: ExpressionAnalysis, names: Sequence[str]
+) -> ExpressionCode:
     linker = _ExpressionLinker(unit.linker, unit.home_of)
     e = Emitter(linker, analysis, {}, analysis.body, EXPRESSION_NAME)
     given = [analysis.variables[name] for name in names]
@@ -112,5 +117,5 @@ def generate_expression(unit: Unit, analysis: ExpressionAnalysis, names: Sequenc
     assert isinstance(analysis.body.node, n.Expr)
     linker.define(write_function(e, "evaluate", (), given, analysis.body.node))
     linker.load()
-    code: Code = linker.namespace["evaluate"]
+    code: ExpressionCode = linker.namespace["evaluate"]
     return code

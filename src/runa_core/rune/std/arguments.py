@@ -8,6 +8,9 @@ from runa_core.rune.vm.values import (
     ABSENT,
     NOTHING,
     Boxed,
+    Err,
+    Nothing,
+    Ok,
     RuneType,
     Some,
     Str,
@@ -17,6 +20,7 @@ from runa_core.rune.vm.values import (
 )
 
 _T = TypeVar("_T")
+_B = TypeVar("_B", bound=Boxed)
 
 
 def as_text(value: Value) -> str:
@@ -39,9 +43,21 @@ def as_pair(value: Value) -> list[Value]:
     return value.items
 
 
-def of_type(value: Value, rune_type: RuneType) -> Value:
-    if not isinstance(value, Boxed) or value.rune_type is not rune_type:
-        raise expected(rune_type.name, value)
+def as_option(value: Value) -> Some | Nothing:
+    if type(value) is Some or type(value) is Nothing:
+        return value
+    raise expected("Option", value)
+
+
+def as_result(value: Value) -> Ok | Err:
+    if type(value) is Ok or type(value) is Err:
+        return value
+    raise expected("Result", value)
+
+
+def of_type(value: Value, cls: type[_B]) -> _B:
+    if not isinstance(value, cls):
+        raise expected(cls.rune_type.name, value)
     return value
 
 

@@ -1,6 +1,6 @@
 """The root of `std`, its macros, printing, and types as values."""
 
-from runa_core.rune.std.arguments import as_text
+from runa_core.rune.std.arguments import as_text, of_type
 from runa_core.rune.vm.errors import Panic
 from runa_core.rune.vm.formatting import debug
 from runa_core.rune.vm.functions import callback
@@ -96,4 +96,4 @@ class Bencher(Boxed):
 def iter_(bencher: Bencher, function: Value) -> None:
     """Names a function, of no arguments, as the code to time."""
     callback(function, 0)
-    bencher.functions.append(function)
+    bencher.functions.append(of_type(function, Function))

@@ -44,7 +44,7 @@ add_capacity(
 @_bytes.function
 def from_vec(depth: int, vector: Value) -> Bytes:
     """Makes bytes of a vector of integers from 0 to 255."""
-    return Bytes(bytes(map(as_byte, each_item(depth, of_type(vector, Vec.rune_type)))))
+    return Bytes(bytes(map(as_byte, each_item(depth, of_type(vector, Vec)))))
 
 
 @_bytes.method
@@ -121,7 +121,7 @@ def remove(data: Bytes, index: Value) -> U64:
 @_bytes.method
 def extend(data: Bytes, other: Value) -> None:
     """Adds other bytes at the end."""
-    _append(data, of_type(other, Bytes.rune_type).data)
+    _append(data, of_type(other, Bytes).data)
 
 
 @_bytes.method

@@ -3,6 +3,7 @@
 from collections import deque
 from collections.abc import Callable, Iterable
 from operator import add, mul
+from typing import Any
 
 from runa_core.rune.std.arguments import as_pair, as_text, for_type
 from runa_core.rune.std.deques import VecDeque
@@ -72,7 +73,8 @@ def collect(depth: int, iterator: Iter, generic: RuneType | None) -> Value:
     return for_type("collect", generic, _COLLECTORS)(depth, iterator)
 
 
-_Operation = Callable[[Value, Value], Value]
+_Operation = Callable[[Any, Any], Any]
+"""Adds or multiplies two Python numbers of one type."""
 
 
 def check_total(total: int) -> None:

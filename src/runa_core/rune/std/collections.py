@@ -18,6 +18,7 @@ class Collection(IntoIter):
 
     __slots__ = ("readers", "reserved")
     readers: int
+    reserved: int
 
     def length(self) -> int:
         raise NotImplementedError
@@ -49,8 +50,7 @@ def define_collection(
 
 
 def key_of(value: Value) -> Hashable:
-    kind = type(value)
-    return value if kind is int else value.text if kind is Str else hash_key(value)
+    return value if type(value) is int else value.text if type(value) is Str else hash_key(value)
 
 
 class Table(Collection):
@@ -70,12 +70,14 @@ class Table(Collection):
         return len(self.entries)
 
     def original(self, key: Hashable) -> Value:
-        return Str(key) if type(key) is str else self.originals.get(key, key)
+        return Str(key) if type(key) is str else self.originals.get(key, key)  # type: ignore[arg-type]
 
     def put(self, original: Value, value: Value) -> Value:
         """Gives the value that was there, or `ABSENT`."""
         kind = type(original)
-        key = original if kind is int else original.text if kind is Str else hash_key(original)
+        key: Hashable = original
+        if kind is not int:
+            key = original.text if type(original) is Str else hash_key(original)
         entries = self.entries
         if self.readers:
             self.check_writable()

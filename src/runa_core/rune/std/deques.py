@@ -107,7 +107,7 @@ def from_iter(depth: int, items: Value) -> VecDeque:
 @_deque.function
 def from_(depth: int, vector: Value, generic: RuneType | None) -> VecDeque:
     """`VecDeque::from::<Vec>(vector)` makes a queue of a vector's items."""
-    source = for_type("from", generic, {Vec.rune_type: Vec.rune_type})
+    source = for_type("from", generic, {Vec.rune_type: Vec})
     return from_iter(depth, of_type(vector, source))
 
 

@@ -93,12 +93,13 @@ def sqrt(number: float) -> float:
 @_f64.method
 def powf(number: float, exponent: Value) -> float:
     """The number raised to a power that is a float."""
+    power = as_float(exponent)
     try:
-        return math.pow(number, as_float(exponent))
+        return math.pow(number, power)
     except (OverflowError, ValueError):
-        if number < 0 and not exponent.is_integer():
+        if number < 0 and not power.is_integer():
             return math.nan
-        return math.copysign(math.inf, number) if exponent % 2 == 1 else math.inf
+        return math.copysign(math.inf, number) if power % 2 == 1 else math.inf
 
 
 @_f64.method

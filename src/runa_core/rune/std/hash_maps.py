@@ -1,6 +1,7 @@
 """`HashMap`, the map of `std::collections`."""
 
 from collections.abc import Hashable, Iterable, Iterator
+from typing import Any
 
 from runa_core.rune.std.arguments import as_pair, optional
 from runa_core.rune.std.collections import Table, define_collection, key_of
@@ -13,7 +14,7 @@ from runa_core.rune.vm.drafted import listed, pairs_of, values_of
 from runa_core.rune.vm.errors import RuneError
 from runa_core.rune.vm.formatting import debug
 from runa_core.rune.vm.invocation import burn
-from runa_core.rune.vm.types import Show, unsupported
+from runa_core.rune.vm.types import Pair, Show, unsupported
 from runa_core.rune.vm.values import ABSENT, NOTHING, RuneType, Some, Tuple, Value
 
 _PATH = "std::collections::hash_map"
@@ -52,9 +53,9 @@ class HashMap(Table):
     def iterate(self) -> Iter:
         return _Entries(listed(self.entries, pairs_of), self._pair, self)
 
-    def each_pair(self, depth: int) -> Iterable[Value]:
+    def each_pair(self, depth: int) -> Iterable[Pair]:
         entries = self.entries
-        pairs = _Entries(listed(entries, pairs_of), locked=self).each(depth)
+        pairs: Iterable[Any] = _Entries(listed(entries, pairs_of), locked=self).each(depth)
         if type(entries) is dict and not self.originals and str not in map(type, entries):
             return pairs
         return ((self.original(key), value) for key, value in pairs)

@@ -112,7 +112,7 @@ def contains(members: HashSet, value: Value) -> bool:
 
 
 def _only_in(members: HashSet, other: Value) -> list[Value]:
-    theirs = of_type(other, HashSet.rune_type).entries
+    theirs = of_type(other, HashSet).entries
     return members.members([key for key in members.entries if key not in theirs])
 
 
@@ -125,12 +125,12 @@ def difference(members: HashSet, other: Value) -> Iter:
 @_set.method
 def intersection(members: HashSet, other: Value) -> Iter:
     """An iterator over the members that `other` has too."""
-    fewer, more = sorted([members, of_type(other, HashSet.rune_type)], key=HashSet.length)
+    fewer, more = sorted([members, of_type(other, HashSet)], key=HashSet.length)
     return _Intersection(fewer.members([key for key in fewer.entries if key in more.entries]))
 
 
 @_set.method
 def union(members: HashSet, other: Value) -> Iter:
     """An iterator over the values that are in either set, each once."""
-    theirs = _only_in(of_type(other, HashSet.rune_type), members)
+    theirs = _only_in(of_type(other, HashSet), members)
     return _Union(members.members(members.keys()) + theirs)

@@ -53,8 +53,8 @@ def _add_arithmetic(
     highest = lowest + _MODULUS - 1
     divides = name in ("div", "rem")
 
-    def checked(number: Value, other: Value) -> Value:
-        left = number if type(number) is int else number.value
+    def checked(number: int | U64, other: Value) -> Value:
+        left = number.value if isinstance(number, U64) else number
         right = other if type(other) is type(number) is int else unbox(other)
         if divides and (right == 0 or (left, right) == (I64_MIN, -1)):
             return NOTHING
@@ -123,7 +123,7 @@ def _add_common(
     def pow_(number: Value, exponent: Value) -> Value:
         """The number raised to a power, wrapping around on overflow."""
         if type(number) is type(exponent) is int and 0 <= exponent < 64:
-            result = number**exponent
+            result: int = number**exponent
             if lowest <= result <= highest:
                 return result
         return box((pow(unbox(number), _exponent(exponent), _MODULUS) - lowest) % _MODULUS + lowest)

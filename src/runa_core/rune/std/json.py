@@ -59,7 +59,7 @@ def from_string(text: Value) -> Value:
 @_module.function
 def from_bytes(data: Value) -> Value:
     """Reads JSON in UTF-8, giving `Ok(value)` or an `Err`. `null` is `()`."""
-    return _read(bytes(of_type(data, Bytes.rune_type).data))
+    return _read(bytes(of_type(data, Bytes).data))
 
 
 @_module.function

@@ -78,8 +78,9 @@ def get(record: Obj, key: Value) -> Value:
 @_object.method
 def insert(record: Obj, key: Value, value: Value) -> Value:
     """Puts a value under `key`, and gives the one that was there, or `None`."""
-    previous = record.lookup(as_text(key))
-    record.put(key.text, value)
+    name = as_text(key)
+    previous = record.lookup(name)
+    record.put(name, value)
     return optional(previous)
 
 

@@ -1,12 +1,12 @@
 """`Option` and its methods."""
 
-from runa_core.rune.std.arguments import of_type
+from runa_core.rune.std.arguments import as_option, as_result
 from runa_core.rune.std.iterators.base import DOUBLE_ENDED, iterator_type
 from runa_core.rune.std.iterators.sources import Indexed
 from runa_core.rune.std.traits import ORDERED, clone_part, implement, implement_clone
 from runa_core.rune.vm.errors import Panic
 from runa_core.rune.vm.formatting import display
-from runa_core.rune.vm.instances import OPTION, RESULT
+from runa_core.rune.vm.instances import OPTION
 from runa_core.rune.vm.library import Module
 from runa_core.rune.vm.values import NOTHING, Err, Nothing, Ok, Some, Value, callback
 
@@ -76,7 +76,7 @@ def map_(depth: int, option: Value, function: Value) -> Value:
 def and_then(depth: int, option: Value, function: Value) -> Value:
     """`function(value)`, which must give an option; `None` stays `None`."""
     code = callback(function, 1)
-    return of_type(code(depth, option.value), OPTION) if type(option) is Some else NOTHING
+    return as_option(code(depth, option.value)) if type(option) is Some else NOTHING
 
 
 @_option.method
@@ -108,11 +108,11 @@ def transpose(option: Value) -> Value:
     """Turns an option of a result into a result of an option."""
     if type(option) is not Some:
         return Ok(NOTHING)
-    result = of_type(option.value, RESULT)
+    result = as_result(option.value)
     return Ok(Some(result.value)) if type(result) is Ok else Err(result.value)
 
 
 @_option.method
-def iter_(option: Value) -> Value:
+def iter_(option: Some | Nothing) -> Value:
     """An iterator over the value, or over nothing."""
     return _OptionIter(option.values())

@@ -1,6 +1,6 @@
 """`Result` and its methods."""
 
-from runa_core.rune.std.arguments import of_type
+from runa_core.rune.std.arguments import as_result
 from runa_core.rune.std.traits import ORDERED, clone_part, implement, implement_clone
 from runa_core.rune.vm.errors import Panic
 from runa_core.rune.vm.formatting import debug, display
@@ -22,13 +22,13 @@ _result.method(lambda result: type(result) is Err, "is_err", "Whether this is a 
 
 
 @_result.method
-def ok(result: Value) -> Value:
+def ok(result: Ok | Err) -> Value:
     """`Some(value)` for a success, and `None` for a failure."""
     return Some(result.value) if type(result) is Ok else NOTHING
 
 
 @_result.method
-def unwrap(result: Value) -> Value:
+def unwrap(result: Ok | Err) -> Value:
     """The value. Panics on an `Err`, showing the error."""
     if type(result) is Ok:
         return result.value
@@ -36,7 +36,7 @@ def unwrap(result: Value) -> Value:
 
 
 @_result.method
-def expect(result: Value, message: Value) -> Value:
+def expect(result: Ok | Err, message: Value) -> Value:
     """The value. Panics on an `Err`, showing `message` and the error."""
     if type(result) is Ok:
         return result.value
@@ -44,27 +44,27 @@ def expect(result: Value, message: Value) -> Value:
 
 
 @_result.method
-def unwrap_or(result: Value, default: Value) -> Value:
+def unwrap_or(result: Ok | Err, default: Value) -> Value:
     """The value, or else `default`."""
     return result.value if type(result) is Ok else default
 
 
 @_result.method
-def unwrap_or_else(depth: int, result: Value, default: Value) -> Value:
+def unwrap_or_else(depth: int, result: Ok | Err, default: Value) -> Value:
     """The value, or else the result of `default(error)`."""
     code = callback(default, 1)
     return result.value if type(result) is Ok else code(depth, result.value)
 
 
 @_result.method
-def map_(depth: int, result: Value, function: Value) -> Value:
+def map_(depth: int, result: Ok | Err, function: Value) -> Value:
     """`Ok(function(value))`; an `Err` passes through."""
     code = callback(function, 1)
     return Ok(code(depth, result.value)) if type(result) is Ok else Err(result.value)
 
 
 @_result.method
-def and_then(depth: int, result: Value, function: Value) -> Value:
+def and_then(depth: int, result: Ok | Err, function: Value) -> Value:
     """`function(value)`, which must give a result; an `Err` passes through."""
     code = callback(function, 1)
-    return of_type(code(depth, result.value), RESULT) if type(result) is Ok else Err(result.value)
+    return as_result(code(depth, result.value)) if type(result) is Ok else Err(result.value)

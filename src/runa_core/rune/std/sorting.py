@@ -1,6 +1,7 @@
 """Stable sorts. `list.sort` would call Rune back from C, where a deep recursion is a crash."""
 
 from collections.abc import Sequence
+from typing import Any
 
 from runa_core.rune.std.traits import cmp
 from runa_core.rune.vm.bulk import burn_bulk
@@ -61,11 +62,11 @@ def sorted_naturally(items: list[Value]) -> list[Value]:
         return sorted_by(0, items, lambda depth, left, right: cmp(left, right))
     burn_bulk(len(items) * len(items).bit_length())
     if keys is items:
-        return sorted(items)
+        return sorted(keys)
     return [items[position] for position in sorted(range(len(keys)), key=keys.__getitem__)]
 
 
-def _python_keys(items: Sequence[Value], nesting: int) -> Sequence[Value] | None:
+def _python_keys(items: Sequence[Any], nesting: int) -> Sequence[Any] | None:
     """Keys that Python orders as Rune orders the items, if the items are plain and all alike."""
     kinds = set(map(type, items))
     if len(kinds) != 1:

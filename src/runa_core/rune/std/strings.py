@@ -130,7 +130,7 @@ add_capacity(
 @_string.function
 def from_(text: Value) -> Str:
     """A new string with the same text."""
-    return Str(_scanned(of_type(text, Str.rune_type)))
+    return Str(_scanned(of_type(text, Str)))
 
 
 _string.function(from_, "from_str")
@@ -140,9 +140,10 @@ _string.members["from_str"].deprecated = "use `String::from`"
 @_string.function
 def from_utf8(data: Value) -> Value:
     """Decodes bytes, giving `Ok(string)`, or an `Err` if they are not UTF-8."""
-    burn_bulk(len(of_type(data, Bytes.rune_type).data))
+    encoded = of_type(data, Bytes).data
+    burn_bulk(len(encoded))
     try:
-        return Ok(Str(data.data.decode()))
+        return Ok(Str(encoded.decode()))
     except UnicodeDecodeError as error:
         return Err(_FromUtf8Error(f"the bytes are not UTF-8 at position {error.start}"))
 
@@ -163,13 +164,13 @@ def is_empty(string: Str) -> bool:
 @_string.method
 def starts_with(string: Str, prefix: Value) -> bool:
     """Whether the text begins with another string."""
-    return string.text.startswith(_scanned(of_type(prefix, Str.rune_type)))
+    return string.text.startswith(_scanned(of_type(prefix, Str)))
 
 
 @_string.method
 def ends_with(string: Str, suffix: Value) -> bool:
     """Whether the text ends with another string."""
-    return string.text.endswith(_scanned(of_type(suffix, Str.rune_type)))
+    return string.text.endswith(_scanned(of_type(suffix, Str)))
 
 
 @_string.method
@@ -273,7 +274,8 @@ def split_once(depth: int, string: Str, separator: Value) -> Value:
     if type(separator) is Function:
         start, width = _find_where(depth, text, callback(separator, 1), 0), 1
     else:
-        start, width = text.find(_separator(separator)), len(separator.text)
+        mark = _separator(separator)
+        start, width = text.find(mark), len(mark)
     if not 0 <= start <= len(text) - width:
         return NOTHING
     return Some(Tuple([Str(text[:start]), Str(text[start + width :])]))
@@ -294,12 +296,12 @@ def trim_end(string: Str) -> Str:
 @_string.method
 def replace(string: Str, old: Value, new: Value) -> Str:
     """A copy with every occurrence of `old` replaced by `new`."""
-    text, growth = _scanned(string), len(as_text(new)) - len(as_text(old))
-    if growth > 0:
-        length = len(text) + growth * text.count(old.text)
+    text, replacement, wanted = _scanned(string), as_text(new), as_text(old)
+    if (growth := len(replacement) - len(wanted)) > 0:
+        length = len(text) + growth * text.count(wanted)
         check_string_length(length)
         burn_bulk(length)
-    return Str(text.replace(old.text, new.text))
+    return Str(text.replace(wanted, replacement))
 
 
 @_string.method

@@ -84,11 +84,11 @@ class Interval(Boxed):
 
 
 def _length(duration: Value) -> int:
-    return int(of_type(duration, Duration.rune_type).count)
+    return of_type(duration, Duration).count
 
 
 def _moment(instant: Value) -> int:
-    return int(of_type(instant, Instant.rune_type).count)
+    return of_type(instant, Instant).count
 
 
 def _unsigned(number: int) -> U64:

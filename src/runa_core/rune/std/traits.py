@@ -1,6 +1,7 @@
 """`std::clone` and `std::cmp`, whose traits most types implement in the same way."""
 
 from collections.abc import Callable
+from typing import Any
 
 from runa_core.rune.vm.comparison import compare, equal
 from runa_core.rune.vm.errors import RuneError
@@ -15,8 +16,8 @@ MODULES = [_cloning, _comparing]
 
 ORDERINGS = {-1: LESS, 0: EQUAL, 1: GREATER}
 
-Copier = Callable[[Value, int], Value]
-"""`copy(value, nesting)`"""
+Copier = Callable[[Any, int], Value]
+"""`copy(value, nesting)`, for a value of the type that it is registered for."""
 
 _COPIERS: dict[RuneType, Copier] = {}
 _CLONE = _cloning.type(RuneType("std::clone::Clone"), "A type whose values can be copied.")

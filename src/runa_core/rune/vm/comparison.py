@@ -32,7 +32,7 @@ def compare(left: Value, right: Value, nesting: int = 0) -> int | None:
         return _compare_unlike("<", left, right)
     if left == right:
         return 0
-    return -1 if left < right else 1 if left > right else None
+    return -1 if left < right else 1 if left > right else None  # type: ignore[operator]
 
 
 def _compare_unlike(operator: str, left: Value, right: Value) -> int:

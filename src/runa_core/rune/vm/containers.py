@@ -7,7 +7,7 @@ see `drafted`.
 from __future__ import annotations
 
 from collections.abc import Hashable, Iterable, Iterator, Sequence
-from typing import Final
+from typing import Final, cast
 
 from runa_core.rune.vm.comparison import compare_items, equal, equal_items, hash_items
 from runa_core.rune.vm.drafted import Draft, burn_for_copy
@@ -23,9 +23,9 @@ from runa_core.rune.vm.limits import (
 from runa_core.rune.vm.ranges import AnyRange, as_index
 from runa_core.rune.vm.scalars import quoted
 from runa_core.rune.vm.strings import Str, out_of_range, slice_bounds
-from runa_core.rune.vm.types import TUPLE, Boxed, RuneType, Show, Value, unsupported
+from runa_core.rune.vm.types import TUPLE, Boxed, Pair, RuneType, Show, Value, unsupported
 
-ABSENT: Final[Value] = object()
+ABSENT: Final = cast(Value, object())
 """Stands for no value at all, since `None` is Rune's `()`."""
 
 _SHIFTS_PER_FUEL = 512
@@ -248,14 +248,15 @@ class Obj(Boxed):
         return self.get_field(index.text) if type(index) is Str else super().get_index(index)
 
     def set_index(self, index: Value, value: Value) -> None:
-        if type(index) is not Str:
+        if type(index) is Str:
+            self.put(index.text, value)
+        else:
             super().set_index(index, value)
-        self.put(index.text, value)
 
     def each(self, depth: int) -> Iterable[Value]:
         return (Tuple([key, value]) for key, value in self.each_pair(depth))
 
-    def each_pair(self, depth: int) -> Iterable[Value]:
+    def each_pair(self, depth: int) -> Iterable[Pair]:
         burn_for_copy(self.entries)
         entries = self.entries.copy()
         return zip(map(Str, entries), entries.values(), strict=True)

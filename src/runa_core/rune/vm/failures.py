@@ -21,8 +21,8 @@ def as_rune_error(error: Exception) -> RuneError:
 
 
 def _explained(error: Exception) -> RuneError:
-    if isinstance(error, AttributeError) and _was_dropped(error):
-        return RuneError(f"this `{type_name(error.obj)}` was dropped, and cannot be used")
+    if isinstance(error, AttributeError) and (dropped := _dropped(error)) is not None:
+        return RuneError(f"this `{type_name(dropped)}` was dropped, and cannot be used")
     if isinstance(error, LookupError):
         try:
             _repeat_access(error)
@@ -35,9 +35,10 @@ def _explained(error: Exception) -> RuneError:
     return RuneError(f"internal error in Runa: {type(error).__name__}: {error}")
 
 
-def _was_dropped(error: AttributeError) -> bool:
+def _dropped(error: AttributeError) -> Boxed | None:
     """An empty slot is how `Boxed.invalidate` marks a value, at no cost to any other use."""
-    return isinstance(error.obj, Boxed) and hasattr(type(error.obj), error.name or "")
+    value = error.obj
+    return value if isinstance(value, Boxed) and hasattr(type(value), error.name or "") else None
 
 
 def _repeat_access(error: LookupError) -> None:

@@ -22,7 +22,7 @@ def display(value: Value) -> str:
         return str(value)
     if isinstance(value, Boxed):
         return value.display()
-    if kind is float:
+    if type(value) is float:
         return display_float(value)
     if kind is bool:
         return "true" if value else "false"
@@ -102,7 +102,7 @@ def format_value(
     """
     prefix = ""
     if type(value) is int or type(value) is float or (type(value) is U64 and kind in _RADIXES):
-        number: Value = value.value if type(value) is U64 else value
+        number = value.value if isinstance(value, U64) else value
         negative = copysign(1, number) < 0
         if zero:
             fill, align = "0", ">"

@@ -68,7 +68,7 @@ class Future(Boxed):
         strand.parent = poller = getcurrent()
         invocation.pollers = (*pollers, poller)
         try:
-            value = strand.switch(*arguments)
+            value: Value = strand.switch(*arguments)
         finally:
             invocation.pollers = pollers
         self._busy = False

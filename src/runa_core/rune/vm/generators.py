@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable, Iterator
 from itertools import chain, repeat
 from types import GeneratorType
-from typing import Self, TypeAlias
+from typing import Self, TypeAlias, cast
 
 from runa_core.rune.vm.containers import ABSENT
 from runa_core.rune.vm.errors import RuneError
@@ -61,7 +61,7 @@ class Resumable(Boxed):
             return body.send((depth + NATIVE_CALL_DEPTH, sent))
         except StopIteration as stop:
             self.completed = True
-            return stop.value
+            return cast(Value, stop.value)
 
     def next(self, depth: int) -> Value:
         """What the body yields next, or `ABSENT`."""
@@ -80,7 +80,7 @@ class Resumable(Boxed):
         if depth > MAX_CALL_DEPTH:
             raise stack_overflow()
         if self._body is None:
-            self._body = self._code(depth, *self._arguments)
+            self._body = cast(_Body, self._code(depth, *self._arguments))
             next(self._body)
         if self._body.gi_running:
             raise RuneError("a generator cannot be resumed from inside itself")

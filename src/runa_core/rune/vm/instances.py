@@ -70,9 +70,10 @@ class Instance(Boxed):
         return super().get_index(index)
 
     def set_index(self, index: Value, value: Value) -> None:
-        if self.form != "struct" or type(index) is not Str:
+        if self.form == "struct" and type(index) is Str:
+            self.set_field(index.text, value)
+        else:
             super().set_index(index, value)
-        self.set_field(index.text, value)
 
     def _sibling(self, operator: str, other: Value) -> Instance:
         if not isinstance(other, Instance) or other.rune_type is not self.rune_type:
@@ -114,7 +115,8 @@ class Foreign(Instance):
 
     def equals(self, other: Value, nesting: int) -> bool:
         sibling = self._sibling("==", other)
-        return sibling.layout is self.layout and equal_items(self.values(), other.values(), nesting)
+        is_alike = sibling.layout is self.layout
+        return is_alike and equal_items(self.values(), sibling.values(), nesting)
 
     def compare(self, other: Value, nesting: int) -> int | None:
         if self._sibling("<", other).layout is not self.layout:

@@ -25,7 +25,6 @@ from runa_core.rune.vm.errors import RuneError
 from runa_core.rune.vm.failures import as_rune_error
 from runa_core.rune.vm.frames import Frame, rune_frames, walk_stack, walk_traceback
 from runa_core.rune.vm.sites import Site
-from runa_core.rune.vm.types import Value
 
 FUEL: Any = CellType(0)
 UNLIMITED = 2**62
@@ -92,13 +91,14 @@ class Invocation:
     _limit: int
     _mark: int
 
-    def __init__(self, function: Callable[..., Value], arguments: Sequence[Any], host: Host):
+    def __init__(self, function: Callable[..., object], arguments: Sequence[Any], host: Host):
         self._function = function
         self._arguments = arguments
         self._thread: greenlet | None = None
         self.host = host
         self.outcome: Outcome | None = None
-        self.result: Value = None
+        self.result: Any = None
+        """What the function gave. That of a turn gives a portable value, not a Rune one."""
         self.error: RuneError | None = None
         self.steps = 0
         """Instructions begun; at a site, that instruction's number. See also `count_steps`."""

@@ -25,12 +25,12 @@ def wrap_i64(number: int) -> int:
 
 def _on_integers(symbol: str, apply: Callable[[int, int], int], left: Value, right: Value) -> Value:
     kind = type(left)
+    first = left.value if type(left) is U64 else left
     number = right.value if type(right) is U64 else right
-    if type(number) is not int or (kind is not int and kind is not U64):
+    if type(first) is not int or type(number) is not int:
         raise unsupported(symbol, left, right)
     if number > I64_MAX if kind is int else number < 0:
         raise RuneError(f"{number} does not fit in `{type_name(left)}`, the type on the left")
-    first = left if kind is int else left.value
     result = apply(first, number)
     if kind is int and I64_MIN <= result <= I64_MAX:
         return result
@@ -43,19 +43,17 @@ def _on_integers(symbol: str, apply: Callable[[int, int], int], left: Value, rig
 
 
 def add(left: Value, right: Value) -> Value:
-    kind = type(left)
-    if kind is type(right):
-        if kind is float:
-            return left + right
-        if kind is Str:
-            check_string_length(len(left.text) + len(right.text))
-            burn_bulk(len(left.text) + len(right.text))
-            return Str(left.text + right.text)
-    elif kind is int and type(right) is U64:  # a length or a position
+    if type(left) is float and type(right) is float:
+        return left + right
+    if type(left) is int and type(right) is U64:  # a length or a position
         total = left + right.value
         if (total if left >= 0 else right.value) <= I64_MAX:
             return total
-    if kind is not U64 and isinstance(left, Boxed):
+    elif type(left) is Str and type(right) is Str:
+        check_string_length(len(left.text) + len(right.text))
+        burn_bulk(len(left.text) + len(right.text))
+        return Str(left.text + right.text)
+    elif type(left) is not U64 and isinstance(left, Boxed):
         return left.plus(right)
     return _on_integers("+", operator.add, left, right)
 
@@ -119,14 +117,14 @@ def _bitwise(symbol: str, apply: Callable[[int, int], int]) -> Binary:
 
 def _shift(symbol: str, apply: Callable[[int, int], int]) -> Binary:
     def shift(left: Value, right: Value) -> Value:
+        number = left.value if type(left) is U64 else left
         distance = right.value if type(right) is U64 else right
-        if type(distance) is not int or type(left) not in (int, U64):
+        if type(number) is not int or type(distance) is not int:
             raise unsupported(symbol, left, right)
         if not 0 <= distance < 64:
             raise RuneError(f"numerical overflow: a shift takes 0 to 63, not {distance}")
-        if type(left) is int:
-            return wrap_i64(apply(left, distance))
-        return U64(apply(left.value, distance) & U64_MAX)
+        shifted = apply(number, distance)
+        return wrap_i64(shifted) if type(left) is int else U64(shifted & U64_MAX)
 
     return shift
 
@@ -138,12 +136,13 @@ shift_left = _shift("<<", operator.lshift)
 shift_right = _shift(">>", operator.rshift)
 
 
-def _ordering(holds: Callable[[Value, Value], bool]) -> Callable[[Value, Value], bool]:
+def _ordering(holds: Callable[[float, float], bool]) -> Callable[[Value, Value], bool]:
     def test(left: Value, right: Value) -> bool:
         first = left.value if type(left) is U64 else left
         second = right.value if type(right) is U64 else right
-        kind = type(first)
-        if kind is type(second) and (kind is int or kind is float):
+        if type(first) is int and type(second) is int:
+            return holds(first, second)
+        if type(first) is float and type(second) is float:
             return holds(first, second)
         order = compare(left, right)
         return order is not None and holds(order, 0)
@@ -182,12 +181,11 @@ def _saturate(number: float, low: int, high: int) -> int:
 def cast(value: Value, target: RuneType) -> Value:
     """`as`, which saturates from a float and wraps between integers."""
     number = value.value if type(value) is U64 else value
-    is_float = type(number) is float
-    if is_float or type(number) is int:
+    if type(number) is int or type(number) is float:
         if target is F64:
             return float(number)
         if target is I64:
-            return _saturate(number, I64_MIN, I64_MAX) if is_float else wrap_i64(number)
+            return wrap_i64(number) if type(number) is int else _saturate(number, I64_MIN, I64_MAX)
         if target is U64.rune_type:
-            return U64(_saturate(number, 0, U64_MAX) if is_float else number & U64_MAX)
+            return U64(number & U64_MAX if type(number) is int else _saturate(number, 0, U64_MAX))
     raise RuneError(f"`{type_name(value)}` cannot be converted with `as {target.name}`")

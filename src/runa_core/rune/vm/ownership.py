@@ -15,14 +15,13 @@ def moved(value: Value) -> Value:
     Values of other types stay shared. No program that the reference runs can tell.
     """
     new: Boxed
-    kind = type(value)
-    if kind is Vec or kind is Tuple:
-        new = kind(value.items)
-    elif kind is Obj:
+    if type(value) is Vec or type(value) is Tuple:
+        new = type(value)(value.items)
+    elif type(value) is Obj:
         new = Obj(value.entries)
-    elif kind is Str:
+    elif type(value) is Str:
         new = Str(value.text)
-    elif kind is Bytes:
+    elif type(value) is Bytes:
         new = Bytes(value.data)
     elif isinstance(value, Instance) and value.slots:
         new = value.of(value.values())

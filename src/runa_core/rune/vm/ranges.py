@@ -69,15 +69,16 @@ class AnyRange(Boxed):
         if "start" not in self.fields:
             raise RuneError(f"`{type_name(self)}` cannot be iterated: it has no start")
         start, end = self.start, self.end
-        kind, bounded = type(start), "end" in self.fields
-        if kind is Char and (not bounded or type(end) is Char):
-            stop = _char_number(end.text) + self.inclusive if bounded else _CHAR_COUNT
-            return range(_char_number(start.text), stop), _numbered_char
-        if (kind is int or kind is U64) and (not bounded or type(end) in (int, U64)):
-            if kind is int:
+        bounded = "end" in self.fields
+        if not bounded or type(end) in (int, U64):
+            if type(start) is int:
                 return range(start, as_i64(end) + self.inclusive if bounded else I64_MAX + 1), None
-            stop = as_u64(end) + self.inclusive if bounded else U64_MAX + 1
-            return range(start.value, stop), U64
+            if type(start) is U64:
+                stop = as_u64(end) + self.inclusive if bounded else U64_MAX + 1
+                return range(start.value, stop), U64
+        if type(start) is Char and (not bounded or type(end) is Char):
+            stop = _char_number(end.text) + self.inclusive if type(end) is Char else _CHAR_COUNT
+            return range(_char_number(start.text), stop), _numbered_char
         raise RuneError(f"a range of `{self.debug(type_name)}` cannot be iterated")
 
     def equals(self, other: Value, nesting: int) -> bool:

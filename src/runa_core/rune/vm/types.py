@@ -12,9 +12,6 @@ from typing import Any, ClassVar, Final, TypeAlias
 
 from runa_core.rune.vm.errors import RuneError, UnsupportedOperation
 
-Value: TypeAlias = Any
-Show: TypeAlias = Callable[[Value], str]
-
 blank: Final = object.__new__
 """Makes an object whose slots the caller fills: on hot paths, `__init__` is a third of the cost."""
 
@@ -81,7 +78,7 @@ class Boxed:
         """
         return self.each(depth)
 
-    def each_pair(self, depth: int) -> Iterable[Value]:
+    def each_pair(self, depth: int) -> Iterable[Value | Pair]:
         """Like `each`, for a loop that takes pairs apart: one may come as a Python tuple."""
         return self.each(depth)
 
@@ -117,6 +114,12 @@ class Boxed:
             for slot in cls.__dict__.get("__slots__", ()):
                 if hasattr(self, slot):
                     delattr(self, slot)
+
+
+Value: TypeAlias = bool | int | float | Boxed | None
+"""Anything that Rune code can hold."""
+Pair: TypeAlias = tuple[Value, Value]
+Show: TypeAlias = Callable[[Value], str]
 
 
 def type_of_class(cls: type) -> RuneType:

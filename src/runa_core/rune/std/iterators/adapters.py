@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Iterator
 from itertools import islice, repeat
 
-from runa_core.rune.std.arguments import as_bool, of_type
+from runa_core.rune.std.arguments import as_bool, as_option
 from runa_core.rune.std.iterators.base import (
     DOUBLE_ENDED,
     EXACT_SIZE,
@@ -14,9 +14,9 @@ from runa_core.rune.std.iterators.base import (
 from runa_core.rune.std.iterators.sources import Indexed, into_iter
 from runa_core.rune.vm.errors import RuneError
 from runa_core.rune.vm.functions import Code
-from runa_core.rune.vm.instances import OPTION
 from runa_core.rune.vm.intrinsics import each
 from runa_core.rune.vm.limits import I64_MAX, MAX_CALL_DEPTH, stack_overflow
+from runa_core.rune.vm.types import Pair
 from runa_core.rune.vm.values import ABSENT, U64, Nothing, Some, Tuple, Value
 
 MAX_ITERATOR_STAGES = 1_000
@@ -152,7 +152,7 @@ class FilterMap(_Selecting):
             if type(option) is Some:
                 yield option.value
             elif type(option) is not Nothing:
-                of_type(option, OPTION)
+                as_option(option)
 
 
 class FlatMap(_Adapter):
@@ -272,7 +272,7 @@ class Enumerate(_Adapter):
             self._count = count + 1
             yield Tuple([U64(count), item])
 
-    def each_pair(self, depth: int) -> Iterable[Value]:
+    def each_pair(self, depth: int) -> Iterable[Pair]:
         for item in self._source.each(depth + STAGE_DEPTH):
             count = self._count
             self._count = count + 1

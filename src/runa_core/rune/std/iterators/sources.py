@@ -4,6 +4,7 @@ from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from itertools import chain
 from operator import length_hint
+from typing import Any, Protocol
 
 from runa_core.rune.std.arguments import items_of
 from runa_core.rune.std.iterators.base import (
@@ -23,6 +24,12 @@ from runa_core.rune.vm.values import ABSENT, AnyRange, Generator, Obj, Str, Tupl
 _FIRST_WINDOW = 64
 _LARGEST_WINDOW = 512
 _NO_WINDOW: Iterator[Value] = iter(())
+
+
+class _Lockable(Protocol):
+    readers: int
+
+    def length(self) -> int: ...
 
 
 class Indexed(Iter):
@@ -49,9 +56,9 @@ class Indexed(Iter):
 
     def __init__(
         self,
-        sequence: Sequence[Value],
-        convert: Callable[[Value], Value] | None = None,
-        locked: Value = None,
+        sequence: Sequence[Any],
+        convert: Callable[[Any], Value] | None = None,
+        locked: _Lockable | None = None,
     ) -> None:
         self._sequence = sequence
         self._convert = convert
@@ -108,7 +115,7 @@ class Indexed(Iter):
             burn(_LARGEST_WINDOW)
         if self._locked is not None and self._locked.length() != self._length:
             raise _changed()
-        item = self._sequence[position]
+        item: Value = self._sequence[position]
         return item if self._convert is None else self._convert(item)
 
     def _lend(self, backward: bool) -> Iterator[Iterator[Value]]:
