@@ -2,6 +2,7 @@
 
 import json
 import zlib
+from itertools import combinations
 from pathlib import Path
 
 import pytest
@@ -10,8 +11,11 @@ import runa_ws
 from runa_cli.main import run_command
 from runa_core.debug.history import checking
 from runa_core.ops.actors import SetState
+from runa_core.values import from_python, same
 from tests.recordings.conftest import SHOP, run_shop
+from tests.support.images import deliver, image_of, start
 from tests.support.server import project, serve
+from tests.support.values import random_values
 
 
 @pytest.fixture
@@ -211,6 +215,31 @@ def test_what_init_made_is_converted_too(runa, counted, tmp_path):
         "replay", counted, "--source", project(tmp_path, {"counter": text + upgrade})
     )
     assert (status, text.splitlines()[-1]) == (0, "2 turns ended as recorded")
+
+
+@pytest.mark.parametrize(
+    ("recorded", "made", "difference"),
+    [
+        ("[[1]]", "[Some(1)]", ("[0]", "[1]", "Some(1)")),
+        ("#{ a: [0] }", "#{ a: 0..1 }", (".a", "[0]", "0..1")),
+        ("[[1], 2]", "[(1,), 3]", ("[0]", "[1]", "(1,)")),
+        ("[f64::NAN, 1]", "[f64::NAN, 2]", ("[1]", "1", "2")),
+        ("[5, 0.0]", "[5, -0.0]", ("[1]", "0.0", "-0.0")),
+        ("[5, 1]", "[5, 1u64]", ("[1]", "1 (`i64`)", "1 (`u64`)")),
+    ],
+)
+def test_a_difference_is_one_of_data_and_not_of_runes_equality(recorded, made, difference):
+    image = image_of()
+    actor = start(image, f"ctx.state = [{recorded}, {made}];")
+    deliver(image, actor, None)
+    assert checking.innermost_difference(*actor.state) == difference
+
+
+def test_a_difference_is_found_between_any_two_values():
+    for one, other in combinations(random_values(seed=0, count=60), 2):
+        if not same(from_python(one), from_python(other)):
+            path, *_ = checking.innermost_difference(from_python([0, one]), from_python([0, other]))
+            assert path.startswith("[1]")
 
 
 @pytest.mark.parametrize(

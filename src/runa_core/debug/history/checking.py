@@ -14,8 +14,10 @@ from runa_core.image.turn.logs import shortened
 from runa_core.rune.vm.assertions import first_difference
 from runa_core.rune.vm.containers import ABSENT
 from runa_core.rune.vm.invocation import UNLIMITED, Outcome
+from runa_core.rune.vm.types import type_name
 from runa_core.values import Value, same
 from runa_core.values.drafts import thaw
+from runa_core.values.freezing import freeze
 
 MAX_CHECKED_FUEL = 200_000_000
 MAX_CHECKED_BYTES = 1024 * 1024 * 1024
@@ -118,6 +120,9 @@ def _value_difference(path: str, recorded: Value, made: Value) -> str:
 
 def innermost_difference(one: Value, other: Value) -> tuple[str, str, str]:
     """The path to the first part in which two values differ, and that part of each, in words."""
-    path, *parts = first_difference(thaw(one), thaw(other))
+    # Rune's `==` needs running code, takes `[1]` for `(1,)`, and NaN for a change.
+    path, *parts = first_difference(thaw(one), thaw(other), lambda a, b: same(freeze(a), freeze(b)))
     ours, theirs = ("nothing" if part is ABSENT else show(part) for part in parts)
+    if ours == theirs and type(parts[0]) is not type(parts[1]):
+        ours, theirs = (f"{ours} (`{type_name(part)}`)" for part in parts)
     return path, ours, theirs

@@ -1,7 +1,7 @@
 """What `assert_eq!` and `assert_ne!` compare, and how they describe a failure."""
 
 import json
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from itertools import zip_longest
 from typing import NamedTuple, NoReturn
 
@@ -41,7 +41,7 @@ def fail_comparison(symbol: str, left: Value, right: Value, message: str) -> NoR
         f"left: {_cut(shown[0])}",
         f"right: {_cut(shown[1])}",
     ]
-    path, ours, theirs = first_difference(left, right)
+    path, ours, theirs = first_difference(left, right, _equality)
     where = f" at {path}" if path else ""
     if _cannot_compare(ours, theirs):
         names = f"`{type_name(ours)}` and `{type_name(theirs)}`"
@@ -65,11 +65,13 @@ def _cannot_compare(left: Value, right: Value) -> bool:
     return left is not ABSENT and right is not ABSENT and _equality(left, right) is None
 
 
-def first_difference(left: Value, right: Value) -> _Difference:
+def first_difference(
+    left: Value, right: Value, is_alike: Callable[[Value, Value], bool | None]
+) -> _Difference:
     found = _Difference("", left, right)
     for _ in range(MAX_VALUE_DEPTH):
         for step, ours, theirs in _paired_parts(found.left, found.right):
-            if ours is ABSENT or theirs is ABSENT or not _equality(ours, theirs):
+            if ours is ABSENT or theirs is ABSENT or not is_alike(ours, theirs):
                 found = _Difference(found.path + step, ours, theirs)
                 break
         else:
