@@ -233,9 +233,7 @@ _add_operation("stop", "Have an actor run `shutdown` and go, when actors next ru
 _add_operation("kill", "Remove an actor at once, with its state and mailbox.")
 _add_operation("restart", "Have an actor retry its reserved message from its committed state.")
 _add_operation("skip", "Have a failed actor drop the message that it failed on, and go on.")
-_add_operation(
-    "reload", "Give an actor its source anew. rune.Value `upgrade` runs when actors next run."
-)
+_add_operation("reload", "Give an actor its source anew. Any `upgrade` runs when actors next run.")
 
 
 @_image.method
