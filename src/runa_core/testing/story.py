@@ -1,6 +1,5 @@
 """A failing run as a short list of its messages, with a mark at those that mattered."""
 
-import re
 from typing import NamedTuple
 
 from runa_core.image import Actor, Context, Message, Observer
@@ -10,6 +9,7 @@ from runa_core.testing.plan import Plan, StepId
 from runa_core.testing.run import Run
 from runa_core.testing.steps import TEST, Step, key_of
 from runa_core.values.drafts import thaw
+from runa_core.values.reference import REFERENCE
 from runa_core.values.tree import Value, size_of
 
 _SHOWN_WHOLE = 24
@@ -17,7 +17,6 @@ _LAST_SHOWN = 6
 _MOST_MARKS_SHOWN = 20
 _MAX_CHARACTERS = 120
 _MAX_VALUE_BYTES = 100_000
-_REFERENCE = re.compile(r"@\w{21}")
 
 
 class _Line(NamedTuple):
@@ -125,5 +124,5 @@ class Story(Observer):
     def _shown(self, value: Value) -> str:
         if size_of(value) > _MAX_VALUE_BYTES:
             return f"({size_of(value):,} bytes)"
-        text = _REFERENCE.sub(lambda ref: self._labels.get(ref[0], ref[0]), debug(thaw(value)))
+        text = REFERENCE.sub(lambda ref: self._labels.get(ref[0], ref[0]), debug(thaw(value)))
         return text if len(text) <= _MAX_CHARACTERS else f"{text[:_MAX_CHARACTERS]}..."

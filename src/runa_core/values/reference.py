@@ -8,7 +8,7 @@ from typing import Any
 from runa_core.errors import ErrorCode, ImageError, quote
 from runa_core.rune.vm.types import Boxed, RuneType, Show, unsupported
 
-_REFERENCE = re.compile(r"@[A-Za-z0-9_-]{21}")
+REFERENCE = re.compile(r"@[A-Za-z0-9_-]{21}")
 
 
 class ActorRef(Boxed):
@@ -60,4 +60,4 @@ class ActorRef(Boxed):
 
 
 def is_reference(text: str) -> bool:
-    return _REFERENCE.fullmatch(text) is not None
+    return REFERENCE.fullmatch(text) is not None
