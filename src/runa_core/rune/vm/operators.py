@@ -140,9 +140,7 @@ def _ordering(holds: Callable[[float, float], bool]) -> Callable[[Value, Value],
     def test(left: Value, right: Value) -> bool:
         first = left.value if type(left) is U64 else left
         second = right.value if type(right) is U64 else right
-        if type(first) is int and type(second) is int:
-            return holds(first, second)
-        if type(first) is float and type(second) is float:
+        if type(first) is type(second) is int or type(first) is type(second) is float:
             return holds(first, second)
         order = compare(left, right)
         return order is not None and holds(order, 0)
