@@ -13,8 +13,11 @@ const THEMES = [
 ] as const;
 
 /** Retries a check until it passes. The editor has no event for most of what it draws. */
-export async function eventually<T>(check: () => T | PromiseLike<T>): Promise<T> {
-  const deadline = Date.now() + PATIENCE_MS;
+export async function eventually<T>(
+  check: () => T | PromiseLike<T>,
+  patienceMs = PATIENCE_MS,
+): Promise<T> {
+  const deadline = Date.now() + patienceMs;
   for (;;) {
     try {
       return await check();
@@ -185,12 +188,15 @@ export class Workbench {
     return this.page.locator(".codelens-decoration:visible > *", { hasText: text });
   }
 
-  /** Clicks a lens until it goes. The editor first draws it from a cache, where it does nothing. */
-  async followLens(text: string): Promise<void> {
-    await this.lens(text).waitFor();
+  /**
+   * Clicks a lens until `checkEffect` passes. Whenever a provider of lenses comes or goes, the editor
+   * hides them all and redraws them as dead text, so neither a click nor a lens's absence is proof.
+   */
+  async followLens(text: string, checkEffect: () => unknown): Promise<void> {
+    const link = this.lens(text).and(this.page.locator("a"));
     await eventually(async () => {
-      if (await this.lens(text).count()) await this.lens(text).click({ timeout: RETRY_MS });
-      await this.lens(text).waitFor({ state: "hidden", timeout: RETRY_MS });
+      if (await link.count()) await link.click({ timeout: RETRY_MS });
+      await eventually(checkEffect, RETRY_MS);
     });
   }
 

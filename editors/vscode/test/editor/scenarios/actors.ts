@@ -204,7 +204,9 @@ scenario("a read-only file says why, and offers the way to edit it", async (benc
   await ui.page.locator(".view-line", { hasText: /"@.{21}".*friend/ }).waitFor();
   await ui.lens("Read-only while tally can take messages").waitFor();
   await ui.screenshots("read-only");
-  await ui.followLens("Pause It to Edit");
+  await ui.followLens("Pause It to Edit", async () => {
+    assert.equal((await bench.actor(target)).details.status, "paused");
+  });
   await becomesWritable(state, true);
 });
 

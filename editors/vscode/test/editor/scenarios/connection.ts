@@ -30,9 +30,10 @@ scenario("a reconnect keeps old documents as they were, and gives new ones", asy
   await ui.page.locator(".tab [aria-label*='Not live']").waitFor();
   await ui.lens("Not live: its connection has ended").waitFor();
   await ui.screenshots("not-live");
-  await ui.followLens("Open the Live File");
-  await eventually(() => assert.deepEqual(tabsOf(old.uri), []));
-  assert.equal(vscode.window.activeTextEditor?.document, fresh);
+  await ui.followLens("Open the Live File", () => {
+    assert.equal(tabsOf(old.uri).length, 0);
+    assert.equal(vscode.window.activeTextEditor?.document, fresh);
+  });
 });
 
 scenario(
