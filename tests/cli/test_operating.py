@@ -1,9 +1,11 @@
 """Watching a served image, and clearing up after it: logs, failures, dead letters and load."""
 
+import contextlib
 import json
 import os
 import pty
 import re
+import signal
 import subprocess
 from datetime import UTC, datetime, timedelta
 
@@ -11,6 +13,7 @@ import pytest
 
 import runa_ws
 from tests.protocol.programs import SOURCES
+from tests.support.processes import started
 from tests.support.server import RUNA, project, serve
 
 LOGGER = """pub fn handle(ctx, msg) {
@@ -105,12 +108,16 @@ def on_terminal(server, arguments, shown, typed):
     command = [*RUNA, *arguments, "--address", server.address]
     environment = os.environ | {"TERM": "xterm", "COLUMNS": "120", "PROMPT_TOOLKIT_NO_CPR": "1"}
     streams = dict.fromkeys(["stdin", "stdout", "stderr"], theirs)
-    with subprocess.Popen(command, env=environment, **streams) as process:
+    with started(command, env=environment, **streams) as process:
         os.close(theirs)
         screen = b""
         while shown not in screen:
             screen += os.read(ours, 4096)
-        os.write(ours, typed) if typed else process.send_signal(2)
+        os.write(ours, typed) if typed else process.send_signal(signal.SIGINT)
+        # A command that is still drawing would block on a terminal that nobody reads.
+        with contextlib.suppress(OSError):
+            while os.read(ours, 4096):
+                pass
         process.wait()
     os.close(ours)
     return process.returncode

@@ -12,6 +12,7 @@ import pytest
 import runa_ws
 from runa_core.host.discovery import find_address
 from tests.protocol.programs import ADDER, BROKEN, MULTIPLIER, SOURCES
+from tests.support.processes import started
 from tests.support.server import RUNA, project, run_runa, serve
 from tests.support.wire import Wire
 
@@ -142,19 +143,17 @@ def test_logs_follows_until_the_image_ends(tmp_path):
             image.settle()
 
         say("old")
-        with subprocess.Popen(
+        with started(
             [*RUNA, "logs", "-f", "t", "--json"],
             env=os.environ | {"RUNA_ADDRESS": server.address},
             stdout=subprocess.PIPE,
             stderr=subprocess.PIPE,
             text=True,
         ) as follower:
-            try:
-                assert json.loads(follower.stdout.readline())["message"] == "old0"
-                say("new")
-                assert json.loads(follower.stdout.readline())["message"] == "new0"
-            finally:
-                server.process.terminate()
+            assert json.loads(follower.stdout.readline())["message"] == "old0"
+            say("new")
+            assert json.loads(follower.stdout.readline())["message"] == "new0"
+            server.process.terminate()
             assert (follower.wait(), follower.stdout.read()) == (1, "")
             assert "closed the connection" in follower.stderr.read()
 

@@ -7,6 +7,7 @@ from subprocess import DEVNULL, PIPE
 import pytest
 
 from tests.support.editor import RUNA_LSP
+from tests.support.processes import started
 
 PULL = "textDocument/diagnostic"
 
@@ -100,7 +101,7 @@ def test_a_change_is_applied_or_left_out_whole(kind):
             if (message := json.loads(server.stdout.read(length))).get("id") == number:
                 return message["result"]
 
-    with subprocess.Popen(RUNA_LSP, 0, stdin=PIPE, stdout=PIPE, stderr=DEVNULL) as server:
+    with started(RUNA_LSP, bufsize=0, stdin=PIPE, stdout=PIPE, stderr=DEVNULL) as server:
         server.stdin.write(frame({"id": 1, "method": "initialize", "params": {"capabilities": {}}}))
         for uri, text in (("untitled:a", "fn f() {}"), ("untitled:b", expected)):
             opened = {"uri": uri, "languageId": "rune", "version": 1, "text": text}

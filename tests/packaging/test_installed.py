@@ -9,6 +9,8 @@ from pathlib import Path
 
 import pytest
 
+from tests.support.processes import started
+
 pytestmark = [pytest.mark.wheel, pytest.mark.timeout(400)]
 
 ROOT = Path(__file__).parents[2]
@@ -66,19 +68,12 @@ def test_a_new_project_passes_its_checks(installed):
 
 def test_an_image_in_memory_has_the_examples(installed):
     command = [installed.bin / "runa", "serve", "--address", "127.0.0.1:0"]
-    with subprocess.Popen(
-        command, cwd=installed.folder, stdout=subprocess.PIPE, text=True
-    ) as image:
-        try:
-            at = ["--address", image.stdout.readline().split()[-1]]
-            counter = installed.run("runa", "spawn", "actors/counter", "41", *at).strip()
-            installed.run("runa", "send", counter, '{"op": "inc"}', *at)
-            installed.run("runa", "tick", *at)
-            assert (
-                json.loads(installed.run("runa", "inspect", counter, "--json", *at))["state"] == 42
-            )
-        finally:
-            image.terminate()
+    with started(command, cwd=installed.folder, stdout=subprocess.PIPE, text=True) as image:
+        at = ["--address", image.stdout.readline().split()[-1]]
+        counter = installed.run("runa", "spawn", "actors/counter", "41", *at).strip()
+        installed.run("runa", "send", counter, '{"op": "inc"}', *at)
+        installed.run("runa", "tick", *at)
+        assert json.loads(installed.run("runa", "inspect", counter, "--json", *at))["state"] == 42
 
 
 def test_the_language_server_feeds_the_bridge(installed):

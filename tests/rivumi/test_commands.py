@@ -10,6 +10,7 @@ from websockets.sync.client import connect
 
 from rivumi_ide.main import main
 from tests.rivumi.helpers import SCRIPTED_SERVER, item, save
+from tests.support.processes import started
 
 COMMAND = Path(sys.executable).with_name("rivumi-ide")
 
@@ -26,11 +27,8 @@ def run(root, capsys):
 @contextmanager
 def running(root, *arguments):
     argv = [COMMAND, *arguments]
-    with subprocess.Popen(argv, cwd=root, stdout=subprocess.PIPE, text=True) as process:
-        try:
-            yield process
-        finally:
-            process.terminate()
+    with started(argv, cwd=root, stdout=subprocess.PIPE, text=True) as process:
+        yield process
     assert process.returncode == 0
 
 

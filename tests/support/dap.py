@@ -16,6 +16,8 @@ from pathlib import Path
 
 import jsonschema
 
+from tests.support.processes import started
+
 RUNA_DAP = [sys.executable, "-m", "runa_dap"]
 
 _SCHEMA = "_vendored/pydevd/_pydevd_bundle/_debug_adapter/debugProtocol.json"
@@ -230,15 +232,8 @@ def adapter_process(*arguments, **options):
     """A `runa-dap` with piped streams. A traceback from it fails the test."""
     with tempfile.TemporaryFile() as errors:
         pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "stderr": errors}
-        with subprocess.Popen([*RUNA_DAP, *arguments], **pipes, **options) as process:
-            try:
-                yield process
-            finally:
-                process.terminate()
-                try:
-                    process.wait(20)
-                finally:
-                    process.kill()
+        with started([*RUNA_DAP, *arguments], **pipes, **options) as process:
+            yield process
         errors.seek(0)
         complaints = errors.read().decode(errors="replace")
         assert "Traceback" not in complaints, complaints

@@ -8,6 +8,8 @@ import sys
 import tempfile
 from pathlib import Path
 
+from tests.support.processes import started
+
 RUNA = [sys.executable, "-m", "runa_cli"]
 
 
@@ -61,18 +63,12 @@ def serve(*arguments, **options):
     command = [*RUNA, "serve", "--address", "127.0.0.1:0", *map(str, arguments)]
     with tempfile.TemporaryDirectory() as folder:
         errors = Path(folder, "stderr")
-        with errors.open("wb") as stderr:
-            process = subprocess.Popen(
+        with (
+            errors.open("wb") as stderr,
+            started(
                 command, stdout=subprocess.PIPE, stderr=stderr, encoding="utf-8", **options
-            )
-        try:
+            ) as process,
+        ):
             server = Server(process, errors)
             yield server
-        finally:
-            process.terminate()
-            try:
-                process.wait(20)
-            finally:
-                process.kill()
-                process.stdout.close()
         assert "Traceback" not in server.stderr, server.stderr
