@@ -46,6 +46,15 @@ export function activeEditor(uri: RegExp): Promise<vscode.TextEditor> {
   });
 }
 
+/** Waits until the active tab compares two documents. */
+export function activeComparison(): Promise<vscode.TabInputTextDiff> {
+  return eventually(() => {
+    const input = vscode.window.tabGroups.activeTabGroup.activeTab?.input;
+    assert.ok(input instanceof vscode.TabInputTextDiff);
+    return input;
+  });
+}
+
 export async function cursorIsOn(uri: RegExp, line: number): Promise<vscode.TextDocument> {
   const editor = await activeEditor(uri);
   await eventually(() => assert.equal(editor.selection.active.line + 1, line));

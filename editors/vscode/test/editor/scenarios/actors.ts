@@ -219,8 +219,10 @@ scenario("Kill and Stop, picked from a menu, ask first", async (bench) => {
   assert.equal((await bench.actor({ actor_ref: "tally" })).details.status, "idle");
   await ui.menu(ui.row("Actors", "tally"), "Kill Actor");
   await ui.dialog(/Kill tally\?/, "Kill");
+  await eventually(async () => {
+    assert.equal((await other.call("describe_image", {})).actor_count, 0);
+  });
   await ui.row("Actors", "tally").waitFor({ state: "detached" });
-  assert.equal((await other.call("describe_image", {})).actor_count, 0);
 });
 
 scenario("a held or suspended actor says what it waits for", async (bench) => {

@@ -1,7 +1,7 @@
 import assert from "node:assert/strict";
 import * as vscode from "vscode";
 import { ADDER, scenario } from "../bench";
-import { activeEditor, edit, eventually, open, shows } from "../workbench";
+import { activeComparison, activeEditor, edit, eventually, open, shows } from "../workbench";
 
 scenario("a temporary behavior is one actor's until it is copied back", async (bench) => {
   const { ui, other, actor, text } = bench;
@@ -31,9 +31,7 @@ scenario("a temporary behavior is one actor's until it is copied back", async (b
   assert.equal(await behavior.save(), false);
 
   await Promise.all([ui.run("runa.updateBehavior", target), ui.dialog(/edited since/, "Compare")]);
-  assert.ok(
-    vscode.window.tabGroups.activeTabGroup.activeTab?.input instanceof vscode.TabInputTextDiff,
-  );
+  await activeComparison();
   assert.match(await text("tuned"), /newer/);
 
   await bench.write("tuned", ADDER);

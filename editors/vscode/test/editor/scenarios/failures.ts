@@ -3,7 +3,14 @@ import assert from "node:assert/strict";
 import { readFileSync, statSync, writeFileSync } from "node:fs";
 import * as vscode from "vscode";
 import { scenario } from "../bench";
-import { activeEditor, becomesWritable, sessionEnds, shows, stopsAt } from "../workbench";
+import {
+  activeEditor,
+  becomesWritable,
+  eventually,
+  sessionEnds,
+  shows,
+  stopsAt,
+} from "../workbench";
 
 const LOSSES = "Failures and Dead Letters";
 
@@ -106,6 +113,8 @@ scenario("a dead letter is shown whole, and resent", async (bench) => {
   await ui.menu(row, "Resend Dead Letter...");
   await ui.offered("heir").waitFor();
   await ui.prompt("Resend To").press("Enter");
+  await eventually(async () => {
+    assert.deepEqual((await bench.actor(heir)).queued, [4503599627370497n]);
+  });
   await row.waitFor({ state: "detached" });
-  assert.deepEqual((await bench.actor(heir)).queued, [4503599627370497n]);
 });

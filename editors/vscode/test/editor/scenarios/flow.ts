@@ -22,7 +22,7 @@ scenario("Message Flow shows a turn's message and change, and opens its send", a
   const { ui } = bench;
   const { relay } = await relayToSum(bench, "20", '"<b>bold</b>"');
   await ui.notified(/sum .*failed/);
-  assert.equal(await ui.flow(".message").count(), 2);
+  await eventually(async () => assert.equal(await ui.flow(".message").count(), 2));
   await ui.flow(".message").getByText("20").click();
   await cursorIsOn(/^file:.*\/source\/relay\.rn$/, 2);
   await ui.flow(".change").getByText("state: 0 → 40").waitFor();
@@ -34,7 +34,7 @@ scenario("Message Flow shows a turn's message and change, and opens its send", a
     assert.match((await activeEditor(/relay\.rn$/)).document.uri.scheme, /^runa-execution$/);
   });
   await ui.lens("the source has changed since").waitFor();
-  assert.equal(await ui.flow(".value").textContent(), '"<b>bold</b>"');
+  await ui.flow(".value").getByText('"<b>bold</b>"', { exact: true }).waitFor();
   await ui.flow(".failure").waitFor();
   await ui.screenshots("flow-failed");
 
@@ -59,7 +59,7 @@ scenario("Message Flow calls the actors in a value by their names", async (bench
   await ui.flow(".filter").getByText("to and from keeper").waitFor();
   await ui.flow(".message").click();
   await ui.flow(".change").getByText("state: 0 → @friend").waitFor();
-  assert.equal(await ui.flow(".value").textContent(), "@friend");
+  await ui.flow(".value").getByText("@friend", { exact: true }).waitFor();
   await ui.flow(".filter").getByText("Show All").click();
 });
 

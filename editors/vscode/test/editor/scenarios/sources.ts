@@ -1,7 +1,7 @@
 import assert from "node:assert/strict";
 import * as vscode from "vscode";
 import { ADDER, scenario } from "../bench";
-import { activeEditor, edit, eventually, open, shows } from "../workbench";
+import { activeComparison, activeEditor, edit, eventually, open, shows } from "../workbench";
 
 scenario("a source is created, committed, shown as it was, and rolled back", async (bench) => {
   const { ui, text, other } = bench;
@@ -28,8 +28,7 @@ scenario("a source is created, committed, shown as it was, and rolled back", asy
     .waitFor();
   await ui.screenshots("revisions");
   const [shown] = await Promise.all([choosing, ui.choose(`Revision ${revision}`)]);
-  const { input } = vscode.window.tabGroups.activeTabGroup.activeTab ?? {};
-  assert.ok(input instanceof vscode.TabInputTextDiff);
+  const input = await activeComparison();
   assert.deepEqual([String(input.original), shown.scheme], [String(shown), "runa-source"]);
   assert.match(input.modified.path, /my one\.rn$/);
   assert.equal(String(await ui.run("runa.sourceHistory", uri, revision)), String(shown));
