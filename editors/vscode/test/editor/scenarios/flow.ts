@@ -34,7 +34,9 @@ scenario("Message Flow shows a turn's message and change, and opens its send", a
     assert.match((await activeEditor(/relay\.rn$/)).document.uri.scheme, /^runa-execution$/);
   });
   await ui.lens("the source has changed since").waitFor();
-  await ui.flow(".value").getByText('"<b>bold</b>"', { exact: true }).waitFor();
+  await eventually(async () =>
+    assert.equal(await ui.flow(".value").textContent(), '"<b>bold</b>"'),
+  );
   await ui.flow(".failure").waitFor();
   await ui.screenshots("flow-failed");
 
@@ -59,7 +61,7 @@ scenario("Message Flow calls the actors in a value by their names", async (bench
   await ui.flow(".filter").getByText("to and from keeper").waitFor();
   await ui.flow(".message").click();
   await ui.flow(".change").getByText("state: 0 → @friend").waitFor();
-  await ui.flow(".value").getByText("@friend", { exact: true }).waitFor();
+  await eventually(async () => assert.equal(await ui.flow(".value").textContent(), "@friend"));
   await ui.flow(".filter").getByText("Show All").click();
 });
 
