@@ -57,7 +57,9 @@ scenario("F5 fills the views with no port, also after Restart", async (bench) =>
 scenario("a failed thread is never running, and :retry offers to save the mend", async (bench) => {
   const { ui } = bench;
   const document = await pressF5(bench, "adder", ADDER);
+  // The editor draws no row for a lone running thread, so two must be left.
   await ui.enter(":spawn adder as bystander 0");
+  await ui.enter(":spawn adder as onlooker 0");
   await ui.enter(":send adder 4");
   await stopsAt(ui, 8);
   await ui.screenshots("failure");
@@ -65,6 +67,7 @@ scenario("a failed thread is never running, and :retry offers to save the mend",
   await ui.run("workbench.view.debug");
   await ui.row("Call Stack", "bystander").waitFor();
   await ui.row("Call Stack", "failed").waitFor({ state: "detached" });
+  await ui.row("Call Stack", "onlooker").waitFor();
 
   await ui.run("runa.actors.focus");
   await ui.menu(ui.row("Actors", /^adder.*failed/), "Debug Actor");
