@@ -14,6 +14,7 @@ from pathlib import Path
 from typing import Any
 
 from benchmarks.harness import Ratio
+from tests.support.processes import started
 
 OURS = [sys.executable, "-m", "runa_lsp", "--stdio"]
 EDITS = 5_000
@@ -115,16 +116,11 @@ class Session:
 def session(command: list[str], files: dict[str, str] | None = None) -> Iterator[Session]:
     with (
         tempfile.TemporaryDirectory() as folder,
-        subprocess.Popen(
-            command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, cwd=folder
-        ) as child,
+        started(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, cwd=folder) as child,
     ):
-        try:
-            for name, text in (files or {}).items():
-                Path(folder, name).write_text(text)
-            yield Session(child, Path(folder))
-        finally:
-            child.kill()
+        for name, text in (files or {}).items():
+            Path(folder, name).write_text(text)
+        yield Session(child, Path(folder))
 
 
 def _first_open(command: list[str], lines: int) -> float:

@@ -8,6 +8,8 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import NamedTuple
 
+from tests.support.processes import started
+
 
 class Served(NamedTuple):
     address: str
@@ -27,9 +29,5 @@ def project(sources: Mapping[str, str]) -> Iterator[Path]:
 def served(root: Path, persist: bool = True) -> Iterator[Served]:
     command = [sys.executable, "-m", "runa_cli", "serve", root, "--run", "--address", "127.0.0.1:0"]
     command.append("--persist" if persist else "--no-persist")
-    with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as server:
-        try:
-            assert server.stdout is not None
-            yield Served(server.stdout.readline().split()[-1], server.pid)
-        finally:
-            server.terminate()
+    with started(command, stdout=subprocess.PIPE, text=True) as server:
+        yield Served(server.stdout.readline().split()[-1], server.pid)
