@@ -1,6 +1,9 @@
 /** A stretch of the journal, laid out as a sequence diagram. */
+import { REFERENCE } from "../values/reference";
 import type { Location, Trace, TracedMessage } from "../wire/protocol";
 import { type Lane, Lanes } from "./lanes";
+
+const ANY_REFERENCE = new RegExp(REFERENCE, "g");
 
 export interface Arrow {
   /** The turn that handled the message. A reply has the id of the turn that gave it. */
@@ -65,7 +68,7 @@ function namer(messages: readonly TracedMessage[]): (text: string) => string {
     if (sender_name !== null) names.set(sender, `@${sender_name}`);
     if (receiver_name !== null) names.set(receiver, `@${receiver_name}`);
   }
-  return (text) => text.replace(/@[\w-]{21}/g, (ref) => names.get(ref) ?? ref);
+  return (text) => text.replace(ANY_REFERENCE, (ref) => names.get(ref) ?? ref);
 }
 
 function tooltip({ preview, kind, outcome, failure, sent_at }: TracedMessage): string {

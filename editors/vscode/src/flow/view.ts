@@ -9,6 +9,7 @@ import { abridged } from "../support/text";
 import { changesBetween } from "../values/changes";
 import { printJson } from "../values/json";
 import { actorName } from "../values/labels";
+import { REFERENCE } from "../values/reference";
 import { isRefusal } from "../wire/connection";
 import type { Image } from "../wire/image";
 import { layOut, NOT_CONNECTED } from "./diagram";
@@ -18,7 +19,7 @@ import { Lanes } from "./lanes";
 const MESSAGES_SHOWN = 200;
 const MAX_MESSAGE_CHARACTERS = 20_000;
 const MAX_NAMES = 100;
-const REFERENCE = /\{\s*"\$actor": ?"(@[\w-]{21})"\s*\}/g;
+const ACTOR_MARKER = new RegExp(String.raw`\{\s*"\$actor": ?"(${REFERENCE})"\s*\}`, "g");
 
 /** Fetches what the page draws, while it is in sight, and carries out what the user does there. */
 export class MessageFlow implements vscode.WebviewViewProvider {
@@ -150,11 +151,11 @@ async function describeTurn(image: Image, id: number): Promise<TurnDetails> {
 
 /** Writes `@name` for each reference in these JSON texts whose actor has a name. */
 async function namer(image: Image, texts: (string | undefined)[]) {
-  const refs = new Set(Array.from(texts.join().matchAll(REFERENCE), ([, ref = ""]) => ref));
+  const refs = new Set(Array.from(texts.join().matchAll(ACTOR_MARKER), ([, ref = ""]) => ref));
   const asked = [...refs].slice(0, MAX_NAMES);
   const names = await Promise.all(asked.map((ref) => image.nameOf(ref)));
   return (text: string) =>
-    text.replace(REFERENCE, (marker, ref: string) => {
+    text.replace(ACTOR_MARKER, (marker, ref: string) => {
       const name = names[asked.indexOf(ref)];
       return name === undefined ? marker : `@${name}`;
     });

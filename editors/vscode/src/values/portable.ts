@@ -7,6 +7,7 @@ import { describe } from "../support/errors";
 import { abridged } from "../support/text";
 import { Decimal } from "./decimal";
 import { type Json, type JsonObject, parseJson, pathStep } from "./json";
+import { REFERENCE } from "./reference";
 
 /** A portable value, in natural JSON. */
 export type Value = Json;
@@ -69,7 +70,7 @@ const INSTANCE: Kind = {
 
 /** The types that natural JSON writes with a marker, by tag. */
 const MARKED = new Map<string, Kind>([
-  ["actor", text("@ and 21 characters", /^@[\w-]{21}$/)],
+  ["actor", text("@ and 21 characters", new RegExp(`^${REFERENCE}$`))],
   ["float", text('decimal text, "NaN", "inf" or "-inf"')],
   ["u64", { expected: "decimal text", translate: (n) => (typeof n === "bigint" ? `${n}` : n) }],
   ["char", text("a string of one character", /^.$/su)],
